@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+
+# Without cached bytecode every command compiles Jurat again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.DEFAULT_GOAL := run
+.PHONY: setup system-packages test lint format lock protos
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	test -x $(BIN)/uv || { PYTHON=$(PYTHON) scripts/system-packages.sh venv && $(PYTHON) -m venv $(VENV) \
+		&& $(BIN)/python -m pip install --quiet $$(grep '^uv==' requirements.lock); }
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.lock -e .
+	touch $@
+
+system-packages:
+	scripts/system-packages.sh postgresql nats chromium node
+
+test: setup system-packages
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/protos.py --check
+
+format: setup
+	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff format --quiet .
+
+protos: setup
+	$(BIN)/python scripts/protos.py
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+		--all-extras --group dev pyproject.toml -o requirements.lock
+
+include $(wildcard make/*.mk)

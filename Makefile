@@ -31,7 +31,7 @@ lint: setup
 	$(BIN)/python scripts/protos.py --check
 
 format: setup
-	$(BIN)/ruff check --fix --quiet .
+	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
 
 protos: setup

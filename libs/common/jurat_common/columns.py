@@ -1,0 +1,46 @@
+"""Column types and statements that behave the same on SQLite and PostgreSQL."""
+
+import zlib
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+_ESCAPE = "\uffff"
+
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+"""For a generated primary key, which SQLite makes only for INTEGER."""
+
+
+class Text(sa.TypeDecorator[str]):
+    """Any text, NUL included, which PostgreSQL would reject. Use it for all that comes from outside."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        if value and ("\0" in value or _ESCAPE in value):
+            return value.replace(_ESCAPE, _ESCAPE + "1").replace("\0", _ESCAPE + "0")
+        return value
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        if value and _ESCAPE in value:
+            return value.replace(_ESCAPE + "0", "\0").replace(_ESCAPE + "1", _ESCAPE)
+        return value
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
+    """SQLite uses such an index only for a query that spells the condition with literals, not parameters."""
+    return sa.Index(name, *columns, unique=unique, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> Any:
+    """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+
+
+def lock_name(connection: sa.Connection, name: str, *, shared: bool = False) -> None:
+    """Hold a named lock until the transaction ends. On SQLite a write transaction already excludes all others."""
+    if connection.dialect.name != "sqlite":
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        connection.exec_driver_sql(f"SELECT {function}({zlib.crc32(name.encode())})")

@@ -1,0 +1,97 @@
+"""What the protos say of each call. Every request type belongs to one method, so a request names its own call."""
+
+import importlib
+import pkgutil
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from google.api import annotations_pb2
+from google.protobuf import message_factory
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+
+from jurat_common import v1
+from jurat_common.v1 import options_pb2
+
+Response = TypeVar("Response", bound=Message, covariant=True)
+
+INTERNAL = "internal"
+PROTOBUF_MEDIA_TYPE = "application/x-protobuf"
+
+
+class Request(Message, Generic[Response]):
+    """For the type checker alone: the generated stubs declare each request as a `Request[ItsResponse]`."""
+
+
+@dataclass(frozen=True)
+class HttpRule:
+    verb: str
+    path: str
+    path_fields: tuple[str, ...]
+    has_body: bool
+    response_field: str
+    """The field that stands for the whole response in JSON; empty for none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    service: str
+    name: str
+    owner: str
+    permission: str
+    request: type[Message]
+    response: type[Message]
+    streams: bool
+    http: HttpRule | None
+
+    @property
+    def public(self) -> bool:
+        return self.permission != INTERNAL
+
+    @property
+    def grpc_path(self) -> str:
+        return f"/{self.service}/{self.name}"
+
+    @property
+    def handler_name(self) -> str:
+        return re.sub(r"(?<!^)(?=[A-Z])", "_", self.name).lower()
+
+
+def method_of(request: Message) -> Method:
+    return _method_taking(request.DESCRIPTOR)
+
+
+@cache
+def all_methods() -> tuple[Method, ...]:
+    modules = [importlib.import_module(f"{v1.__name__}.{found.name}") for found in pkgutil.iter_modules(v1.__path__)]
+    return tuple(_method_taking(rpc.input_type) for module in modules for rpc in _rpcs(module.DESCRIPTOR))
+
+
+def _rpcs(file: Any) -> list[Any]:
+    return [rpc for service in file.services_by_name.values() for rpc in service.methods]
+
+
+@cache
+def _method_taking(request: Descriptor) -> Method:
+    (rpc,) = (rpc for rpc in _rpcs(request.file) if rpc.input_type is request)
+    options = rpc.GetOptions()
+    return Method(
+        service=rpc.containing_service.full_name,
+        name=rpc.name,
+        owner=rpc.containing_service.GetOptions().Extensions[options_pb2.owner],
+        permission=options.Extensions[options_pb2.permission],
+        request=message_factory.GetMessageClass(rpc.input_type),
+        response=message_factory.GetMessageClass(rpc.output_type),
+        streams=rpc.server_streaming,
+        http=_http_rule(options.Extensions[annotations_pb2.http]),
+    )
+
+
+def _http_rule(rule: Any) -> HttpRule | None:
+    verb = rule.WhichOneof("pattern")
+    if verb is None:
+        return None
+    path = getattr(rule, verb)
+    return HttpRule(verb.upper(), path, tuple(re.findall(r"{(\w+)}", path)), bool(rule.body), rule.response_body)

@@ -1,0 +1,1 @@
+"""Runs the services: as a command's own engine, as one server, or one to a process."""

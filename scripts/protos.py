@@ -1,0 +1,68 @@
+"""Generate the stubs in `jurat_common.v1` from the protos. With --check, lint them and fail on stale stubs."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import google.api.annotations_pb2
+
+ROOT = Path(__file__).resolve().parent.parent
+PROTOS = ROOT / "protos"
+STUBS = ROOT / "libs/common/jurat_common/v1"
+BIN = Path(sys.executable).parent
+GOOGLE_API = Path(google.api.annotations_pb2.__file__).parent
+
+
+def assemble_module(folder: Path, protos: Path = PROTOS) -> Path:
+    """Put the protos beside the two Google files that they import, so that neither tool needs the network."""
+    shutil.copytree(protos, folder)
+    (folder / "google/api").mkdir(parents=True)
+    for name in ("annotations.proto", "http.proto"):
+        shutil.copy(GOOGLE_API / name, folder / "google/api")
+    return folder
+
+
+def tie_requests_to_responses(stub: str) -> str:
+    """Tell the type checker which response each request gets, so that one `call` function is fully typed."""
+    stub, count = re.subn(
+        r"^class (\w+)Request\([\w.]+\):", r"class \1Request(_Request[\1Response]):", stub, flags=re.M
+    )
+    return stub + "\nfrom jurat_common.contracts import Request as _Request\n" if count else stub
+
+
+def generate(module: Path, out: Path) -> dict[str, str]:
+    out.mkdir()
+    sources = sorted(str(path.relative_to(module)) for path in module.glob("jurat/v1/*.proto"))
+    plugin = f"--plugin=protoc-gen-mypy={BIN / 'protoc-gen-mypy'}"
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", plugin]
+    subprocess.run([*protoc, f"--python_out={out}", f"--mypy_out=quiet:{out}", *sources], cwd=module, check=True)
+    files = {"__init__.py": '"""Generated from `protos/` by `make protos`."""\n'}
+    for path in out.glob("jurat/v1/*"):
+        text = path.read_text().replace("from jurat.v1 import", "from jurat_common.v1 import")
+        text = re.sub(r"'jurat\.v1\.(\w+_pb2)'", r"'jurat_common.v1.\1'", text)
+        files[path.name] = tie_requests_to_responses(text) if path.suffix == ".pyi" else text
+    return files
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        module = assemble_module(Path(scratch, "module"))
+        wanted = generate(module, Path(scratch, "out"))
+        STUBS.mkdir(exist_ok=True)
+        present = {path.name: path.read_text() for path in STUBS.glob("*.py*")}
+        stale = sorted(name for name in wanted.keys() | present.keys() if wanted.get(name) != present.get(name))
+        if "--check" in sys.argv:
+            subprocess.run([BIN / "buf", "lint"], cwd=module, check=True)
+            sys.exit(f"Run `make protos`; these stubs are stale: {', '.join(stale)}" if stale else 0)
+        for name in stale:
+            if name in wanted:
+                (STUBS / name).write_text(wanted[name])
+            else:
+                (STUBS / name).unlink()
+
+
+if __name__ == "__main__":
+    main()

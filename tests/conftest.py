@@ -1,0 +1,28 @@
+import os
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+pytest_plugins = [
+    f"tests.fixtures.{module.name}" for module in pkgutil.iter_modules([str(Path(__file__).parent / "fixtures")])
+]
+
+INHERITED = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "COHERE_", "CO_API_", "CLAUDE", "CODEX", "JURAT_", "OTEL_")
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure():
+    """No test may reach a vendor: inherited keys go, and each vendor's address is a closed loopback port."""
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+        del os.environ[name]
+    for vendor in ("ANTHROPIC", "OPENAI", "OPENROUTER", "COHERE"):
+        os.environ[f"{vendor}_BASE_URL"] = "http://127.0.0.1:9"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public sample data beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED

@@ -1,0 +1,103 @@
+"""The `jurat` command: finds the subcommand, and turns every way of ending into a message and an exit code."""
+
+import contextlib
+import gc
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from jurat.cli import exit_codes
+from jurat.cli.output import Output
+from jurat_common.errors import InvalidInput, JuratError
+
+_COMMANDS = Path(__file__).with_name("commands")
+_EXIT_GRACE_SECONDS = 2.0
+
+
+def _command_files() -> dict[str, Path]:
+    return {path.stem.rstrip("_"): path for path in _COMMANDS.glob("[a-z]*.py")}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_command_files())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (path := _command_files().get(cmd_name)) is None:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.commands.{path.stem}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        summaries = [
+            (name, path.read_text(encoding="utf-8").partition("\n")[0].strip('"'))
+            for name, path in sorted(_command_files().items())
+        ]
+        with formatter.section("Commands"):
+            formatter.write_dl(summaries)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    epilog="Exit codes: 0 passed; 1 failed on quality; 2 error, timeout, budget or bad input; 130 interrupted.",
+)
+@click.version_option(package_name="jurat", message="jurat %(version)s")
+def cli() -> None:
+    """Evaluate AI applications and coding-agent sessions. Start with `jurat init && jurat run`."""
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    # Known before parsing, because a usage error is answered in JSON too.
+    out = Output(json="--json" in arguments)
+    try:
+        with cli.make_context("jurat", list(arguments), obj=out) as context:
+            code = cli.invoke(context)
+        out.flush()
+        return code if isinstance(code, int) else exit_codes.PASSED
+    except click.exceptions.Exit as leaving:
+        return leaving.exit_code
+    except click.ClickException as error:
+        if out.json:
+            out.refuse(InvalidInput(error.format_message()))
+        else:
+            error.show()
+    except JuratError as error:
+        out.refuse(error)
+    except (KeyboardInterrupt, click.Abort):
+        out.refuse(_Interrupted("interrupted"))
+        return exit_codes.INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        out.refuse(JuratError(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+    except Exception as error:
+        if os.environ.get("JURAT_DEBUG"):
+            raise
+        out.refuse(JuratError(f"unexpected {type(error).__name__}: {error} (JURAT_DEBUG=1 shows the traceback)"))
+    return exit_codes.ERROR
+
+
+class _Interrupted(JuratError):
+    code = "interrupted"
+
+
+def main() -> NoReturn:
+    code = invoke(sys.argv[1:])
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+    # Python waits at exit for threads that an app has left stuck.
+    watchdog = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, [code])
+    watchdog.daemon = True
+    watchdog.start()
+    # Spares the collection of every object, which takes longer than many commands.
+    gc.freeze()
+    sys.exit(code)

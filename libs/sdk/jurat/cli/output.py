@@ -1,0 +1,152 @@
+"""Where a command writes: text for people, or with `--json` exactly one JSON value."""
+
+import functools
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, TextIO
+
+import click
+
+from jurat.cli.text import cell_width, one_line, safe
+from jurat_common.errors import JuratError
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "good": {"fg": "green"},
+    "bad": {"fg": "red"},
+    "warn": {"fg": "yellow"},
+    "dim": {"dim": True},
+    "bold": {"bold": True},
+}
+_CELL_CHARS = 100
+_SPOOL_BYTES = 1 << 20
+
+
+class Styled(NamedTuple):
+    """Text in one of the styles good, bad, warn, dim and bold, where the terminal shows colour."""
+
+    text: str
+    style: str = ""
+
+
+class Output:
+    """All text is made safe for a terminal on its way out. With `--json`, `line` and `table` print nothing."""
+
+    def __init__(self, *, json: bool) -> None:
+        self.json = json
+        self._answered = False
+        self._stdout: TextIO = sys.stdout
+        self._stderr: TextIO = sys.stderr
+        if isinstance(self._stdout, io.TextIOWrapper):
+            self._stdout.reconfigure(errors="backslashreplace")
+
+    def line(self, *parts: str | Styled) -> None:
+        if not self.json:
+            self._stdout.write(_render(parts, self._stdout))
+
+    def note(self, *parts: str | Styled) -> None:
+        """Write a line that is no part of the result to standard error."""
+        self._stdout.flush()
+        self._stderr.write(_render(parts, self._stderr))
+        self._stderr.flush()
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], *, indent: str = "") -> None:
+        """Align rows under `header`, which may be empty. A cell is any value, or Styled; None is blank."""
+        lines = [[Styled(title.upper(), "dim") for title in header]] if header else []
+        lines += [[_cell(value) for value in row] for row in rows]
+        widths = [max(cell_width(cell.text) for cell in column) for column in zip(*lines, strict=True)]
+        for cells in lines:
+            while cells and not cells[-1].text:
+                cells.pop()
+            padded = [
+                Styled(text + " " * (width - cell_width(text) + 2), style)
+                for (text, style), width in zip(cells[:-1], widths, strict=False)
+            ]
+            self.line(indent, *padded, *cells[-1:])
+
+    def value(self, data: Any) -> None:
+        """With `--json`, print `data`. An iterator, alone or as a value of a dict, is a list that is never held whole."""
+        if not self.json:
+            return
+        import shutil
+        import tempfile
+
+        # Spooled, so that an error on a later page still leaves one value: the error.
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+            _write_json(data, spool)
+            spool.write(b"\n")
+            spool.seek(0)
+            self._answered = True
+            shutil.copyfileobj(spool, self.binary())
+        self.flush()
+
+    def refuse(self, error: JuratError) -> None:
+        if self.json and not self._answered:
+            self.value(error.to_json())
+        else:
+            self.note(Styled("error: ", "bad"), error.message)
+
+    def binary(self) -> IO[bytes]:
+        """Standard output as bytes, for a file's content."""
+        self._stdout.flush()
+        return self._stdout.buffer
+
+    def shield(self) -> None:
+        """With `--json`, send whatever else this process and its children print to standard error, for good.
+
+        Call it before running users' code.
+        """
+        if self.json and self._stdout is sys.__stdout__:
+            self._stdout.flush()
+            self._stdout = open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
+            os.dup2(2, 1)
+
+    def flush(self) -> None:
+        self._stdout.flush()
+
+
+def reports(function: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Give a command the option `--json`, and an Output as its first argument."""
+
+    @functools.wraps(function)
+    def with_output(*, as_json: bool, **options: Any) -> int | None:
+        out = click.get_current_context().obj
+        out.json = as_json or (out.json and _parent_took_json())
+        return function(out, **options)
+
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")(with_output)
+
+
+def _parent_took_json() -> bool:
+    parent = click.get_current_context().parent
+    return parent is not None and bool(parent.params.get("as_json"))
+
+
+def _cell(value: object) -> Styled:
+    text, style = value if isinstance(value, Styled) else ("" if value is None else str(value), "")
+    return Styled(safe(one_line(text, _CELL_CHARS)), style)
+
+
+def _render(parts: Sequence[str | Styled], stream: TextIO) -> str:
+    pieces = [part if isinstance(part, Styled) else Styled(part) for part in parts]
+    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    shown = (click.style(safe(text), **_STYLES[style]) if colour and style else safe(text) for text, style in pieces)
+    return "".join(shown) + "\n"
+
+
+def _write_json(data: Any, file: IO[bytes]) -> None:
+    from jurat_common.jsondoc import dump
+
+    if isinstance(data, Iterator):
+        file.write(b"[")
+        for index, item in enumerate(data):
+            file.write(b",\n" + dump(item) if index else dump(item))
+        file.write(b"]")
+    elif isinstance(data, dict) and any(isinstance(item, Iterator) for item in data.values()):
+        for index, (key, item) in enumerate(data.items()):
+            file.write((b"," if index else b"{") + dump(key) + b":")
+            _write_json(item, file)
+        file.write(b"}")
+    else:
+        file.write(dump(data))

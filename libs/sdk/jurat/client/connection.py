@@ -1,0 +1,166 @@
+"""Calls to a gateway, over its REST routes with protobuf bodies."""
+
+import contextlib
+import http.client
+import json
+import socket
+import threading
+import time
+from collections.abc import Generator, Iterator
+from typing import Any, cast
+from urllib.parse import quote, urlencode, urlsplit
+
+from google.protobuf.message import DecodeError
+
+from jurat_common import wire
+from jurat_common.contracts import PROTOBUF_MEDIA_TYPE, Request, Response, method_of
+from jurat_common.errors import InvalidInput, JuratError, Unavailable, error_from_code
+
+DEFAULT_TIMEOUT = 120.0
+# Servers close idle connections after five seconds or more. A call that raced with that could not be sent again.
+_IDLE_SECONDS = 2.0
+_EVENT_STREAM = "text/event-stream"
+
+
+class Connection:
+    """Blocking and thread-safe. Raises the gateway's error, or Unavailable when there is no answer. Never retries."""
+
+    def __init__(self, url: str, api_key: str) -> None:
+        try:
+            address = urlsplit(url)
+            self._host, self._port = address.hostname or "", address.port
+        except ValueError as error:
+            raise InvalidInput(f"the gateway's address cannot be read: {error}", field="url") from error
+        if address.scheme not in ("http", "https") or not self._host or "@" in address.netloc:
+            raise InvalidInput("the gateway's address must look like http://HOST:7410", field="url")
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise InvalidInput("the API key holds a character that no key has", field="api_key")
+        self.url = url.rstrip("/")
+        self._kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        self._prefix = address.path.rstrip("/")
+        self._authorization = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self._lock = threading.Lock()
+        self._idle: list[tuple[float, http.client.HTTPConnection]] = []
+        self._busy: set[http.client.HTTPConnection] = set()
+        self._closed = False
+
+    def call(self, request: Request[Response], *, timeout: float | None = None) -> Response:
+        """`timeout` is in seconds, and bounds each wait for the gateway."""
+        with self._exchange(request, PROTOBUF_MEDIA_TYPE, timeout or DEFAULT_TIMEOUT) as reply:
+            return cast(Response, method_of(request).response.FromString(reply.read()))
+
+    def stream(self, request: Request[Response]) -> Generator[Response, None, None]:
+        kind = method_of(request).response
+        with self._exchange(request, _EVENT_STREAM, DEFAULT_TIMEOUT) as reply:
+            for data in _events(reply):
+                if "error" in data:
+                    raise _error_in(data)
+                yield cast(Response, wire.from_json(kind, data))
+
+    def pages(self, request: Request[Response]) -> Iterator[Response]:
+        """Every page of a list call, each fetched when it is needed."""
+        following: Any = type(request)()
+        following.CopyFrom(request)
+        while True:
+            page = self.call(following)
+            yield page
+            following.page_token = page.next_page_token
+            if not following.page_token:
+                return
+
+    def close(self) -> None:
+        """Calls that other threads are waiting on fail as Unavailable."""
+        with self._lock:
+            self._closed = True
+            for _, link in self._idle:
+                link.close()
+            self._idle.clear()
+            for link in self._busy:
+                if (open_socket := link.sock) is not None:
+                    with contextlib.suppress(OSError):
+                        open_socket.shutdown(socket.SHUT_RDWR)
+
+    @contextlib.contextmanager
+    def _exchange(self, request: Request[Any], accept: str, timeout: float) -> Iterator[http.client.HTTPResponse]:
+        verb, target, body = _route(request)
+        headers = self._authorization | {"Accept": accept, "Content-Type": PROTOBUF_MEDIA_TYPE}
+        link = self._take(timeout)
+        reusable = False
+        try:
+            link.request(verb, self._prefix + target, body, headers)
+            with link.getresponse() as reply:
+                if reply.status >= 300 or not reply.getheader("Content-Type", "").startswith(accept):
+                    raise self._refusal(reply)
+                yield reply
+            reusable = True
+        except (OSError, http.client.HTTPException, DecodeError) as error:
+            cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            raise Unavailable(f"no answer from the gateway at {self.url}: {cause}") from error
+        finally:
+            self._give_back(link, reusable=reusable)
+
+    def _take(self, timeout: float) -> http.client.HTTPConnection:
+        with self._lock:
+            if self._closed:
+                raise Unavailable(f"the connection to {self.url} is closed")
+            while self._idle and time.monotonic() - self._idle[0][0] > _IDLE_SECONDS:
+                self._idle.pop(0)[1].close()
+            link = self._idle.pop()[1] if self._idle else self._kind(self._host, self._port)
+            link.timeout = timeout
+            if link.sock is not None:
+                link.sock.settimeout(timeout)
+            self._busy.add(link)
+            return link
+
+    def _give_back(self, link: http.client.HTTPConnection, *, reusable: bool) -> None:
+        with self._lock:
+            self._busy.discard(link)
+            if reusable and not self._closed:
+                self._idle.append((time.monotonic(), link))
+            else:
+                link.close()
+
+    def _refusal(self, reply: http.client.HTTPResponse) -> JuratError:
+        try:
+            return _error_in(json.loads(reply.read()))
+        except (ValueError, KeyError, TypeError):
+            # A proxy or load balancer answers like this while the gateway restarts.
+            kind = Unavailable if reply.status >= 500 else JuratError
+            return kind(f"{self.url} answered {reply.status} {reply.reason}, and not as a Jurat gateway does")
+
+
+def _route(request: Request[Any]) -> tuple[str, str, bytes | None]:
+    method = method_of(request)
+    rule = method.http
+    if rule is None:
+        raise InvalidInput(f"{method.name} is not a public call")
+    in_path = {name: quote(str(getattr(request, name)), safe="") for name in rule.path_fields}
+    for name, value in in_path.items():
+        if not value:
+            raise InvalidInput(f"{name} is empty", field=name)
+    path = rule.path.format(**in_path)
+    if rule.has_body:
+        return rule.verb, path, request.SerializeToString()
+    query = [
+        (field.name, str(item).lower() if isinstance(item, bool) else item)
+        for field, value in request.ListFields()
+        if field.name not in in_path
+        for item in (value if field.is_repeated else [value])
+    ]
+    return rule.verb, f"{path}?{urlencode(query)}" if query else path, None
+
+
+def _events(reply: http.client.HTTPResponse) -> Iterator[Any]:
+    """The data of each server-sent event. One that a disconnect cut short is dropped."""
+    lines: list[bytes] = []
+    for line in reply:
+        if line.startswith(b"data:"):
+            lines.append(line.removeprefix(b"data:"))
+        elif lines and not line.strip():
+            yield json.loads(b"".join(lines))
+            lines.clear()
+
+
+def _error_in(data: Any) -> JuratError:
+    detail = data["error"]
+    return error_from_code(detail["code"], detail["message"], detail.get("field"))

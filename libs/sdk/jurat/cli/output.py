@@ -66,7 +66,7 @@ class Output:
             self.line(indent, *padded, *cells[-1:])
 
     def value(self, data: Any) -> None:
-        """With `--json`, print `data`. An iterator, alone or as a value of a dict, is a list that is never held whole."""
+        """With `--json`, print `data`. An iterator, alone or in a dict, becomes a list that is never held whole."""
         if not self.json:
             return
         import shutil

@@ -1,0 +1,172 @@
+"""Projects and their API keys."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from jurat_common.bus import Subject
+from jurat_common.calls import DEFAULT_PROJECT, Caller
+from jurat_common.columns import lock_name, upsert
+from jurat_common.errors import Conflict, InvalidInput, NotFound, PermissionDenied, Unauthenticated
+from jurat_common.ids import new_id
+from jurat_common.runtime import Runtime
+from jurat_common.v1 import access_pb2 as pb
+from jurat_settings.names import checked_name, checked_slug, quoted
+from jurat_settings.pages import read_page
+from jurat_settings.tables import keys, projects
+
+ADMIN = "admin"
+PERMISSIONS = ("studio:read", "studio:write", "evals:run", "worker", "sessions:write", ADMIN)
+
+_SECRET_PREFIX = "jurat_"
+_HINT_CHARS = len(_SECRET_PREFIX) + 6
+
+
+def administers_installation(caller: Caller) -> bool:
+    return caller.project == DEFAULT_PROJECT and ADMIN in caller.permissions
+
+
+def require_installation_administrator(caller: Caller, action: str) -> None:
+    if not administers_installation(caller):
+        raise PermissionDenied(f"only a key with `admin` on the project `{DEFAULT_PROJECT}` may {action}")
+
+
+class Access:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._db = runtime.db
+        admin_key = runtime.env.get("JURAT_ADMIN_KEY", "").strip()
+        self._admin_hash = _hash(admin_key) if admin_key else ""
+
+    async def authenticate(self, request: pb.AuthenticateRequest, caller: Caller) -> pb.AuthenticateResponse:
+        secret_hash = _hash(request.secret.strip())
+        if hmac.compare_digest(secret_hash, self._admin_hash):
+            admin = pb.Identity(project=DEFAULT_PROJECT, key_id=ADMIN, key_name="JURAT_ADMIN_KEY", permissions=[ADMIN])
+            return pb.AuthenticateResponse(identity=admin)
+        query = keys.select().where(keys.c.secret_hash == secret_hash, keys.c.revoked_at_ms.is_(None))
+        row = await self._db.read(lambda connection: connection.execute(query).first())
+        if row is None:
+            raise Unauthenticated("the API key is unknown or was revoked")
+        key = _key(row)
+        identity = pb.Identity(project=key.project, key_id=key.id, key_name=key.name, permissions=key.permissions)
+        return pb.AuthenticateResponse(identity=identity)
+
+    async def get_identity(self, request: pb.GetIdentityRequest, caller: Caller) -> pb.GetIdentityResponse:
+        identity = pb.Identity(
+            project=caller.project, key_id=caller.key_id, key_name=caller.key_name, permissions=caller.permissions
+        )
+        return pb.GetIdentityResponse(identity=identity)
+
+    async def create_first_key(self, request: pb.CreateFirstKeyRequest, caller: Caller) -> pb.CreateFirstKeyResponse:
+        def create(connection: sa.Connection) -> str:
+            lock_name(connection, "settings first key")
+            if connection.execute(sa.select(keys.c.serial).limit(1)).first():
+                return ""
+            return _insert_key(connection, DEFAULT_PROJECT, "first key", [ADMIN], self._runtime.clock()).secret
+
+        return pb.CreateFirstKeyResponse(secret=await self._db.write(create))
+
+    async def create_project(self, request: pb.CreateProjectRequest, caller: Caller) -> pb.CreateProjectResponse:
+        require_installation_administrator(caller, "create a project")
+        name, now = checked_slug(request.name, "name"), self._runtime.clock()
+
+        def create(connection: sa.Connection) -> None:
+            insert = upsert(connection, projects).values(name=name, created_at_ms=now).on_conflict_do_nothing()
+            if connection.execute(insert.returning(projects.c.serial)).first() is None:
+                raise Conflict(f"the project {name} already exists", field="name")
+
+        await self._db.write(create)
+        return pb.CreateProjectResponse(project=pb.Project(name=name, created_at_ms=now))
+
+    async def list_projects(self, request: pb.ListProjectsRequest, caller: Caller) -> pb.ListProjectsResponse:
+        visible = sa.true() if administers_installation(caller) else projects.c.name == caller.project
+        rows, token = await self._db.read(lambda connection: read_page(connection, projects, request, visible))
+        listed = [pb.Project(name=row.name, created_at_ms=row.created_at_ms) for row in rows]
+        return pb.ListProjectsResponse(projects=listed, next_page_token=token)
+
+    async def create_key(self, request: pb.CreateKeyRequest, caller: Caller) -> pb.CreateKeyResponse:
+        name, permissions = checked_name(request.name, "name"), _checked_permissions(request.permissions)
+
+        def create(connection: sa.Connection) -> pb.CreateKeyResponse:
+            project = _administered_project(connection, request.project, caller)
+            return _insert_key(connection, project, name, permissions, self._runtime.clock())
+
+        return await self._db.write(create)
+
+    async def list_keys(self, request: pb.ListKeysRequest, caller: Caller) -> pb.ListKeysResponse:
+        def read(connection: sa.Connection) -> pb.ListKeysResponse:
+            project = _administered_project(connection, request.project, caller)
+            rows, token = read_page(connection, keys, request, keys.c.project == project)
+            return pb.ListKeysResponse(keys=map(_key, rows), next_page_token=token)
+
+        return await self._db.read(read)
+
+    async def revoke_key(self, request: pb.RevokeKeyRequest, caller: Caller) -> pb.RevokeKeyResponse:
+        def revoke(connection: sa.Connection) -> pb.ApiKey:
+            project = _administered_project(connection, request.project, caller)
+            row = connection.execute(
+                keys.update()
+                .where(keys.c.project == project, keys.c.id == request.id)
+                .values(revoked_at_ms=sa.func.coalesce(keys.c.revoked_at_ms, self._runtime.clock()))
+                .returning(keys)
+            ).first()
+            if row is None:
+                raise NotFound(f"there is no key {quoted(request.id)}; `jurat keys list` shows the ids", field="id")
+            return _key(row)
+
+        key = await self._db.write(revoke)
+        self._runtime.bus.publish(Subject.SETTINGS_CHANGED, {"project": key.project})
+        return pb.RevokeKeyResponse(key=key)
+
+
+def _hash(secret: str) -> str:
+    # A secret is 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _checked_permissions(permissions: Sequence[str]) -> list[str]:
+    unknown = [permission for permission in permissions if permission not in PERMISSIONS]
+    if unknown or not permissions:
+        fault = f"{quoted(unknown[0])} is not a permission" if unknown else "a key needs at least one permission"
+        raise InvalidInput(f"{fault}; choose from {', '.join(PERMISSIONS)}", field="permissions")
+    return [permission for permission in PERMISSIONS if permission in permissions]
+
+
+def _administered_project(connection: sa.Connection, name: str, caller: Caller) -> str:
+    if name in ("", caller.project):
+        return caller.project
+    if administers_installation(caller) and connection.execute(projects.select().filter_by(name=name)).first():
+        return name
+    raise NotFound(f"there is no project {quoted(name)}", field="project")
+
+
+def _insert_key(
+    connection: sa.Connection, project: str, name: str, permissions: list[str], now: int
+) -> pb.CreateKeyResponse:
+    secret = _SECRET_PREFIX + secrets.token_hex(32)
+    insert = keys.insert().values(
+        id=new_id("key"),
+        project=project,
+        name=name,
+        secret_hash=_hash(secret),
+        hint=secret[:_HINT_CHARS],
+        permissions=" ".join(permissions),
+        created_at_ms=now,
+    )
+    return pb.CreateKeyResponse(key=_key(connection.execute(insert.returning(keys)).one()), secret=secret)
+
+
+def _key(row: Any) -> pb.ApiKey:
+    return pb.ApiKey(
+        id=row.id,
+        project=row.project,
+        name=row.name,
+        permissions=row.permissions.split(),
+        hint=row.hint,
+        created_at_ms=row.created_at_ms,
+        revoked_at_ms=row.revoked_at_ms,
+    )

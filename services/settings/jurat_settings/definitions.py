@@ -1,0 +1,114 @@
+"""Every setting: its kind, its built-in value and what it is for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from jurat_common import limits
+from jurat_common.errors import InvalidInput
+from jurat_settings import kinds
+from jurat_settings.names import quoted, suggestion
+from jurat_settings.vendors import AGENT, APP, AUTO, HOSTED, VENDORS
+
+_SECOND, _MINUTE, _HOUR = 1_000, 60_000, 3_600_000
+_RETENTION = kinds.OrOff(kinds.Days(1, 36_500))
+_AT_ONCE = kinds.Count(1, limits.CONCURRENCY)
+
+PRICES = "prices."
+
+
+@dataclass(frozen=True)
+class Definition:
+    key: str
+    kind: kinds.Kind
+    built_in: Any
+    description: str
+
+    def parse(self, value: Any) -> Any:
+        return self.kind.parse(value, self.key)
+
+
+def _by_key(*definitions: Definition) -> dict[str, Definition]:
+    return {definition.key: definition for definition in definitions}
+
+
+_RUN_DEFAULTS = _by_key(
+    Definition("repetitions", kinds.Count(1, limits.ATTEMPTS_PER_EVALUATION), 1, "Attempts of each case."),
+    Definition("concurrency", _AT_ONCE, 4, "Attempts that run at once. Built in as 1 for an app with setup."),
+    Definition("case_timeout", kinds.Duration(), _MINUTE, "The time for all steps of one attempt."),
+    Definition("timeout", kinds.Duration(), 30 * _MINUTE, "The deadline of an evaluation, grading included."),
+    Definition("judge", kinds.ProviderChoice((AUTO, APP, AGENT), tuple(VENDORS)), AUTO, "The judge of suites."),
+    Definition("judge_concurrency", _AT_ONCE, 32, "Judge calls in flight for one evaluation."),
+)
+
+RUN_SETTINGS = _RUN_DEFAULTS | _by_key(
+    Definition("budget", kinds.Dollars(allow_zero=False), None, "The cost at which an evaluation ends."),
+)
+
+REPOSITORY_SETTINGS = _by_key(
+    Definition("auto_evaluate", kinds.Switch(), False, "Evaluate a session when it ends."),
+    Definition("promotion_floor", kinds.Count(1, 1_000_000), 3, "Sessions that must report a fact to propose it."),
+    Definition("auto_approve", kinds.Switch(), False, "Serve proposed guidelines without waiting for approval."),
+)
+
+PROJECT_SETTINGS = _by_key(
+    *_RUN_DEFAULTS.values(),
+    Definition(
+        "judge_timeout", kinds.Duration(30 * _SECOND, _HOUR), 5 * _MINUTE, "The time for a verdict, retries included."
+    ),
+    *(
+        Definition(f"models.{vendor.name}", kinds.Model(), vendor.model, f"The model that {vendor.name} judges with.")
+        for vendor in HOSTED
+    ),
+    Definition("sessions.judge", kinds.ProviderChoice((AUTO, AGENT), tuple(VENDORS)), AUTO, "The judge of sessions."),
+    Definition("sessions.timeout", kinds.Duration(_MINUTE, _HOUR), 30 * _MINUTE, "The time to evaluate one session."),
+    Definition(
+        "sessions.retrospective_reserve",
+        kinds.Duration(0, 15 * _MINUTE),
+        2 * _MINUTE,
+        "The part of sessions.timeout that is kept for the retrospective.",
+    ),
+    Definition(
+        "sessions.max_trace_chars", kinds.Count(10_000, 2_000_000), 400_000, "How much of a transcript the judge reads."
+    ),
+    Definition("sessions.parallel", _AT_ONCE, 1, "Queued sessions that are evaluated at once."),
+    Definition("sessions.daily_budget", kinds.Dollars(), 25.0, "US dollars a day for automatic evaluation."),
+    *REPOSITORY_SETTINGS.values(),
+    Definition("facts.deduplicate", kinds.Switch(), False, "Count paraphrases of a fact together."),
+    Definition(
+        "facts.embeddings",
+        kinds.OrOff(kinds.ProviderChoice((), ("local", "openai", "cohere")), "none"),
+        None,
+        "The provider that embeds facts.",
+    ),
+    Definition("errors.retention_days", _RETENTION, 30, "How long the evidence of an error is kept."),
+    Definition("evaluations.retention_days", _RETENTION, None, "How long an ended evaluation is kept."),
+)
+
+_ONLY_ELSEWHERE = {
+    "budget": "budget is an option of a run (--budget); sessions.daily_budget limits automatic evaluation",
+    "models.managed": "a project cannot change the managed provider's model; the installation sets JURAT_MANAGED_MODEL",
+}
+
+
+def find_definition(key: str, repo: str = "") -> Definition:
+    """Raises InvalidInput for a key that the project, or the repository, does not have."""
+    key = key.strip()
+    definition = PROJECT_SETTINGS.get(key.lower()) or _price_definition(key)
+    if definition is None:
+        unknown = f"there is no setting {quoted(key)}"
+        ending = suggestion(key, PROJECT_SETTINGS) or "; `jurat settings get` lists them"
+        raise InvalidInput(_ONLY_ELSEWHERE.get(key, unknown + ending), field=key[: limits.NAME_CHARS])
+    if repo and definition.key not in REPOSITORY_SETTINGS:
+        raise InvalidInput(
+            f"{key} holds for a whole project; a repository has {', '.join(REPOSITORY_SETTINGS)}", field=key
+        )
+    return definition
+
+
+def _price_definition(key: str) -> Definition | None:
+    if not key.startswith(PRICES):
+        return None
+    model = kinds.ProviderChoice((), tuple(VENDORS)).parse(key.removeprefix(PRICES), "what follows `prices.`")
+    if ":" not in model:
+        raise InvalidInput(f"{key} names no model; write it as {key}:MODEL", field=key)
+    return Definition(PRICES + model, kinds.OrOff(kinds.Price(), "none"), None, f"The price of {model}.")

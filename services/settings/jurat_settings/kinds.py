@@ -1,0 +1,177 @@
+"""The kinds of value that a setting can hold. Each reads typed JSON, or text as a person would type it."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from jurat_common import limits
+from jurat_common.durations import format_duration, parse_duration
+from jurat_common.errors import InvalidInput
+from jurat_settings.names import quoted
+
+_WHOLE = re.compile(r"[0-9]{1,18}|[0-9]{1,3}(?:[,_][0-9]{3}){1,5}")
+_DOLLARS = re.compile(r"\$?\s*([0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)\s*(?:usd)?", re.IGNORECASE)
+_MOST_DOLLARS = 1e9
+_SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
+
+
+class Kind(ABC):
+    @property
+    @abstractmethod
+    def allowed(self) -> str:
+        """The values that it takes, in words."""
+
+    def parse(self, value: Any, field: str) -> Any:
+        """Return the value as it is stored. Raises InvalidInput."""
+        try:
+            return self.read(value.strip() if isinstance(value, str) else value)
+        except (ValueError, InvalidInput):
+            raise InvalidInput(f"{field} must be {self.allowed}, not {quoted(value)}", field=field) from None
+
+    @abstractmethod
+    def read(self, value: Any) -> Any:
+        """Raises ValueError for a value that is not allowed."""
+
+    def show(self, value: Any) -> str:
+        """Text that `parse` reads back."""
+        return str(value)
+
+
+@dataclass(frozen=True)
+class Count(Kind):
+    least: int
+    most: int
+
+    @property
+    def allowed(self) -> str:
+        return f"a whole number from {self.least:,} to {self.most:,}"
+
+    def read(self, value: Any) -> int:
+        if isinstance(value, str) and _WHOLE.fullmatch(value):
+            value = int(value.replace(",", ""))
+        if type(value) is not int or not self.least <= value <= self.most:
+            raise ValueError
+        return value
+
+
+class Days(Count):
+    @property
+    def allowed(self) -> str:
+        return f"a number of days from {self.least:,} to {self.most:,}"
+
+    def read(self, value: Any) -> int:
+        return super().read(re.sub(r"(?i)\s?d(ays?)?$", "", value) if isinstance(value, str) else value)
+
+
+@dataclass(frozen=True)
+class Duration(Kind):
+    least_ms: int = 1
+    most_ms: int = limits.DURATION_MS
+
+    @property
+    def allowed(self) -> str:
+        return (
+            f"a duration with its unit, such as 90s or 5m, from {self.show(self.least_ms)} to {self.show(self.most_ms)}"
+        )
+
+    def read(self, value: Any) -> int:
+        milliseconds = value if type(value) is int else parse_duration(value, allow_zero=True)
+        if not self.least_ms <= milliseconds <= self.most_ms:
+            raise ValueError
+        return milliseconds
+
+    def show(self, value: int) -> str:
+        return format_duration(value)
+
+
+@dataclass(frozen=True)
+class Dollars(Kind):
+    allow_zero: bool = True
+
+    @property
+    def allowed(self) -> str:
+        return f"an amount in US dollars{'' if self.allow_zero else ' above 0'}, such as 2.50"
+
+    def read(self, value: Any) -> float:
+        if isinstance(value, str) and (match := _DOLLARS.fullmatch(value)):
+            value = float(match[1])
+        if type(value) not in (int, float) or not 0 <= value <= _MOST_DOLLARS or not (value or self.allow_zero):
+            raise ValueError
+        return float(value)
+
+    def show(self, value: float) -> str:
+        return f"{value:.10f}".rstrip("0").rstrip(".")
+
+
+class Switch(Kind):
+    allowed = "on or off"
+
+    def read(self, value: Any) -> bool:
+        if (word := str(value).lower()) not in _SWITCH:
+            raise ValueError
+        return _SWITCH[word]
+
+    def show(self, value: bool) -> str:
+        return "on" if value else "off"
+
+
+class Model(Kind):
+    allowed = "a model's name, without spaces"
+
+    def read(self, value: Any) -> str:
+        if not (isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARS and value.isprintable()) or " " in value:
+            raise ValueError
+        return value
+
+
+@dataclass(frozen=True)
+class ProviderChoice(Kind):
+    words: tuple[str, ...]
+    providers: tuple[str, ...]
+
+    @property
+    def allowed(self) -> str:
+        words = f"{', '.join(self.words)} or " if self.words else ""
+        return f"{words}PROVIDER[:MODEL] ({', '.join(self.providers)})"
+
+    def read(self, value: Any) -> str:
+        provider, colon, model = str(value).partition(":")
+        provider = provider.strip().lower()
+        if provider not in (self.providers if colon else self.words + self.providers):
+            raise ValueError
+        return f"{provider}:{Model().read(model.strip())}" if colon else provider
+
+
+class Price(Kind):
+    PARTS = ("input", "output", "cache_read", "cache_write")
+    allowed = "US dollars for a million tokens, such as input=3,output=15 (cache_read and cache_write are optional)"
+
+    def read(self, value: Any) -> dict[str, float]:
+        if isinstance(value, str):
+            pairs = [part.split("=") for part in value.lower().split(",")]
+            value = {name.strip(): amount.strip() for name, amount in pairs}
+        if not (isinstance(value, dict) and {"input", "output"} <= value.keys() <= set(self.PARTS)):
+            raise ValueError
+        return {part: Dollars().read(value[part]) for part in self.PARTS if part in value}
+
+    def show(self, value: dict[str, float]) -> str:
+        return ",".join(f"{part}={Dollars().show(amount)}" for part, amount in value.items())
+
+
+@dataclass(frozen=True)
+class OrOff(Kind):
+    """Off is stored and sent as null."""
+
+    kind: Kind
+    word: str = "off"
+
+    @property
+    def allowed(self) -> str:
+        return f"{self.kind.allowed}, or {self.word}"
+
+    def read(self, value: Any) -> Any:
+        return None if str(value).lower() in ("off", "none") else self.kind.read(value)
+
+    def show(self, value: Any) -> str:
+        return self.word if value is None else self.kind.show(value)

@@ -1,0 +1,37 @@
+"""Names that people type."""
+
+import re
+from collections.abc import Iterable
+
+from jurat_common import limits
+from jurat_common.errors import InvalidInput
+
+_SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
+
+
+def checked_name(text: str, field: str) -> str:
+    name = text.strip()
+    if not (0 < len(name) <= limits.NAME_CHARS and name.isprintable()):
+        raise InvalidInput(f"{field} must be one line of 1 to {limits.NAME_CHARS} characters", field=field)
+    return name
+
+
+def checked_slug(text: str, field: str) -> str:
+    if not _SLUG.fullmatch(text):
+        message = f"{field}: {quoted(text)} must be 1 to 63 lower-case letters, digits, `-` or `_`"
+        raise InvalidInput(f"{message}, starting with a letter or digit", field=field)
+    return text
+
+
+def quoted(value: object) -> str:
+    """For a message, which must stay short whatever was sent."""
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:79]}…"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt name; empty when nothing is close."""
+    import difflib
+
+    close = difflib.get_close_matches(name[: limits.NAME_CHARS].lower(), list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else ""

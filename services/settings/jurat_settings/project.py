@@ -1,0 +1,179 @@
+"""A project's configuration at one moment: its values, its providers, and the judge that a choice comes to."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc
+from jurat_common.calls import DEFAULT_PROJECT
+from jurat_common.errors import InvalidInput, Refused
+from jurat_common.v1.run_settings_pb2 import Judge, Price
+from jurat_settings import tables
+from jurat_settings.definitions import PRICES, find_definition
+from jurat_settings.installation import Installation
+from jurat_settings.names import quoted
+from jurat_settings.precedence import BUILT_IN, PROJECT, Candidates, Sourced, decide
+from jurat_settings.vault import Vault
+from jurat_settings.vendors import AGENT, APP, AUTO, HOSTED, MANAGED, VENDORS, Vendor
+
+_SAVED_KEY = "the saved key"
+_MANAGED_VARIABLES = "JURAT_MANAGED_BASE_URL and JURAT_MANAGED_MODEL"
+_NO_PROVIDER = (
+    f"no provider is configured; set one of {', '.join(vendor.key_variable for vendor in HOSTED)}, "
+    f"or {_MANAGED_VARIABLES} for a server of your own"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection:
+    provider: str
+    base_url: str
+    api_key: str = field(repr=False)
+    key_source: str
+    model: str
+    problem: str
+    """Empty when the provider is available."""
+
+    @property
+    def fingerprint(self) -> str:
+        return jsondoc.digest(self.provider, self.base_url, self.api_key)[:16]
+
+
+def key_owner(project: str, provider: str) -> str:
+    return f"{project}/{provider}"
+
+
+def find_vendor(name: str, field: str) -> Vendor:
+    if (vendor := VENDORS.get(name.lower())) is None:
+        raise InvalidInput(f"{quoted(name)} is not a provider; choose from {', '.join(VENDORS)}", field=field)
+    return vendor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    name: str
+    saved: dict[str, Any]
+    encrypted_keys: dict[str, bytes]
+    addresses: dict[str, Any]
+    installation: Installation
+    vault: Vault
+
+    def candidates(self, key: str, built_in: Any) -> Candidates:
+        """What is known of a setting before any run or app has a say."""
+        return Candidates(
+            project=self.saved.get(key),
+            installation=self.installation.defaults.get(key),
+            installation_fallback=self.installation.fallbacks.get(key),
+            built_in=built_in,
+        )
+
+    def default(self, key: str) -> Sourced:
+        """What applies while nothing is saved."""
+        if key == "auto_evaluate":
+            return Sourced(self.automatic_provider == MANAGED, BUILT_IN)
+        return decide(replace(self.candidates(key, find_definition(key).built_in), project=None))
+
+    def setting(self, key: str) -> Sourced:
+        return Sourced(self.saved[key], PROJECT) if key in self.saved else self.default(key)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.setting(key).value
+
+    @cached_property
+    def connections(self) -> dict[str, Connection]:
+        return {name: self._connection(vendor) for name, vendor in VENDORS.items()}
+
+    def connect(self, provider: str) -> Connection:
+        """Raises Refused when it is not available. Only `auto` ever moves on to another."""
+        if provider == AUTO:
+            for connection in self.connections.values():
+                if not connection.problem:
+                    return connection
+            unreadable = [self.connections[name].problem for name in self.encrypted_keys if name in VENDORS]
+            raise Refused(unreadable[0] if unreadable else _NO_PROVIDER, field="judge")
+        connection = self.connections[find_vendor(provider, "provider").name]
+        if connection.problem:
+            raise Refused(connection.problem, field="judge")
+        return connection
+
+    def judge(self, choice: str) -> Judge:
+        """Raises Refused when the choice cannot be met."""
+        provider, _, model = choice.partition(":")
+        if provider in (APP, AGENT):
+            return Judge(provider=provider, timeout_ms=self["judge_timeout"])
+        connection = self.connect(provider)
+        if connection.provider == MANAGED and model not in ("", connection.model):
+            message = f"the managed provider serves {connection.model}, which a project cannot change to {model}"
+            raise Refused(f"{message}; choose `managed` without a model", field="judge")
+        model = model or connection.model
+        price = self.prices(connection.provider).get(model)
+        return Judge(provider=connection.provider, model=model, timeout_ms=self["judge_timeout"], price=price)
+
+    def prices(self, provider: str) -> dict[str, Price]:
+        prefix = f"{PRICES}{provider}:"
+        return {
+            key.removeprefix(prefix): Price(**price)
+            for key, price in self.saved.items()
+            if key.startswith(prefix) and price
+        }
+
+    def automatic_judge(self) -> Judge:
+        """The judge of sessions that nobody waits for. Raises Refused without one."""
+        if self["sessions.judge"] == AGENT:
+            raise Refused("sessions.judge is `agent`, which grades only for a waiting command; choose a provider")
+        return self.judge(self["sessions.judge"])
+
+    @cached_property
+    def automatic_provider(self) -> str | None:
+        try:
+            return self.automatic_judge().provider
+        except Refused:
+            return None
+
+    def _connection(self, vendor: Vendor) -> Connection:
+        name, variable = vendor.name, self.installation.variable
+        address = self.addresses.get(name)
+        base_url = address.base_url if address else variable(vendor.address_variable) or vendor.base_url
+        api_key, key_source = variable(vendor.key_variable), vendor.key_variable
+        if name == MANAGED:
+            model = (address and address.model) or variable("JURAT_MANAGED_MODEL")
+            problem = "" if base_url and model else f"managed is not configured; set {_MANAGED_VARIABLES}"
+        elif name in self.encrypted_keys:
+            model, key_source = self[f"models.{name}"], _SAVED_KEY
+            api_key = self.vault.decrypt(self.encrypted_keys[name], key_owner(self.name, name)) or ""
+            fix = f"restore JURAT_SECRET_KEY, or run `jurat providers set-key {name}`"
+            problem = "" if api_key else f"the saved key for {name} was encrypted under another secret; {fix}"
+        else:
+            model = self[f"models.{name}"]
+            problem = "" if api_key else f"{name} has no key; set {key_source}, or run `jurat providers set-key {name}`"
+        return Connection(
+            provider=name, base_url=base_url, api_key=api_key, key_source=key_source, model=model, problem=problem
+        )
+
+
+def judge_text(judge: Judge) -> str:
+    return f"{judge.provider}:{judge.model}" if judge.model else judge.provider
+
+
+class Projects:
+    """Reads projects from the store."""
+
+    def __init__(self, installation: Installation, vault: Vault) -> None:
+        self.installation = installation
+        self.vault = vault
+
+    def load(self, connection: sa.Connection, name: str) -> Project:
+        saved = connection.execute(tables.values.select().filter_by(project=name, repo=""))
+        values = {row.key: jsondoc.load(row.value) for row in saved}
+        keys = connection.execute(tables.provider_keys.select().filter_by(project=name)).all()
+        addresses = connection.execute(tables.provider_addresses.select().filter_by(project=DEFAULT_PROJECT)).all()
+        return Project(
+            name=name,
+            saved=values,
+            encrypted_keys={row.provider: row.encrypted_key for row in keys},
+            addresses={row.provider: row for row in addresses},
+            installation=self.installation,
+            vault=self.vault,
+        )

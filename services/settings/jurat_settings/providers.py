@@ -1,0 +1,144 @@
+"""Providers' keys and addresses."""
+
+import asyncio
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+
+from jurat_common.bus import Subject
+from jurat_common.calls import Caller
+from jurat_common.columns import upsert
+from jurat_common.errors import InvalidInput, Refused
+from jurat_common.runtime import Runtime
+from jurat_common.v1 import providers_pb2 as pb
+from jurat_settings import kinds
+from jurat_settings.access import administers_installation, require_installation_administrator
+from jurat_settings.project import Project, Projects, find_vendor, key_owner
+from jurat_settings.tables import provider_addresses, provider_keys
+from jurat_settings.vendors import MANAGED
+
+_MOST_CHARS = 4_096
+
+
+class Providers:
+    def __init__(self, runtime: Runtime, projects: Projects) -> None:
+        self._runtime = runtime
+        self._projects = projects
+
+    async def get_connection(self, request: pb.GetConnectionRequest, caller: Caller) -> pb.GetConnectionResponse:
+        def read(connection: sa.Connection) -> pb.GetConnectionResponse:
+            project = self._projects.load(connection, caller.project)
+            found = project.connect(request.provider)
+            return pb.GetConnectionResponse(
+                provider=found.provider,
+                base_url=found.base_url,
+                api_key=found.api_key,
+                fingerprint=found.fingerprint,
+                key_source=found.key_source,
+                model=found.model,
+                prices=project.prices(found.provider),
+            )
+
+        return await self._runtime.db.read(read)
+
+    async def list_providers(self, request: pb.ListProvidersRequest, caller: Caller) -> pb.ListProvidersResponse:
+        return await self._runtime.db.read(
+            lambda connection: _listing(self._projects.load(connection, caller.project), caller)
+        )
+
+    async def save_provider_key(self, request: pb.SaveProviderKeyRequest, caller: Caller) -> pb.SaveProviderKeyResponse:
+        name, api_key = find_vendor(request.name, "name").name, request.api_key.strip()
+        if name == MANAGED:
+            raise InvalidInput("managed belongs to the installation, which sets JURAT_MANAGED_API_KEY", field="name")
+        if not (0 < len(api_key) <= _MOST_CHARS and api_key.isascii() and api_key.isprintable()) or " " in api_key:
+            raise InvalidInput("api_key must be the vendor's key alone: ASCII, without spaces", field="api_key")
+        encrypted = await asyncio.to_thread(self._projects.vault.encrypt, api_key, key_owner(caller.project, name))
+        provider = await self._save(provider_keys, name, {"encrypted_key": encrypted}, caller)
+        return pb.SaveProviderKeyResponse(provider=provider)
+
+    async def delete_provider_key(
+        self, request: pb.DeleteProviderKeyRequest, caller: Caller
+    ) -> pb.DeleteProviderKeyResponse:
+        name = find_vendor(request.name, "name").name
+        return pb.DeleteProviderKeyResponse(provider=await self._save(provider_keys, name, None, caller))
+
+    async def save_provider_address(
+        self, request: pb.SaveProviderAddressRequest, caller: Caller
+    ) -> pb.SaveProviderAddressResponse:
+        require_installation_administrator(caller, "set a provider's address")
+        name = find_vendor(request.name, "name").name
+        if request.model and name != MANAGED:
+            raise InvalidInput(f"each project chooses its own model, with the setting models.{name}", field="model")
+        model = request.model and kinds.Model().parse(request.model, "model")
+        row = {"base_url": _checked_address(request.base_url.strip()), "model": model}
+        return pb.SaveProviderAddressResponse(provider=await self._save(provider_addresses, name, row, caller))
+
+    async def delete_provider_address(
+        self, request: pb.DeleteProviderAddressRequest, caller: Caller
+    ) -> pb.DeleteProviderAddressResponse:
+        require_installation_administrator(caller, "remove a provider's address")
+        name = find_vendor(request.name, "name").name
+        return pb.DeleteProviderAddressResponse(provider=await self._save(provider_addresses, name, None, caller))
+
+    async def _save(self, table: sa.Table, name: str, row: Mapping[str, object] | None, caller: Caller) -> pb.Provider:
+        """Without a row, the provider's is removed."""
+        owner = {"project": caller.project, "provider": name}
+
+        def save(connection: sa.Connection) -> None:
+            if row is None:
+                connection.execute(table.delete().filter_by(**owner))
+            else:
+                insert = upsert(connection, table).values(**owner, **row)
+                connection.execute(insert.on_conflict_do_update(index_elements=list(owner), set_=row))
+
+        await self._runtime.db.write(save)
+        self._runtime.bus.publish(Subject.SETTINGS_CHANGED, {"project": caller.project})
+        listing = await self.list_providers(pb.ListProvidersRequest(), caller)
+        return next(provider for provider in listing.providers if provider.name == name)
+
+
+def _listing(project: Project, caller: Caller) -> pb.ListProvidersResponse:
+    choices = [_choice(project, key) for key in ("judge", "sessions.judge")]
+    in_use = {choice.key: choice.judge.provider for choice in choices}
+    in_use["facts.embeddings"] = (project["facts.embeddings"] or "").partition(":")[0]
+    providers = [
+        pb.Provider(
+            name=name,
+            available=not connection.problem,
+            problem=connection.problem,
+            model=connection.model,
+            key_source=connection.key_source if connection.api_key else "",
+            key_saved=name in project.encrypted_keys,
+            base_url=_without_credentials(connection.base_url) if administers_installation(caller) else "",
+            address_saved=name in project.addresses,
+            used_for=[key for key, provider in in_use.items() if provider == name],
+        )
+        for name, connection in project.connections.items()
+    ]
+    return pb.ListProvidersResponse(providers=providers, choices=choices)
+
+
+def _choice(project: Project, key: str) -> pb.ListProvidersResponse.Choice:
+    try:
+        return pb.ListProvidersResponse.Choice(key=key, value=project[key], judge=project.judge(project[key]))
+    except Refused as error:
+        return pb.ListProvidersResponse.Choice(key=key, value=project[key], problem=error.message)
+
+
+def _without_credentials(url: str) -> str:
+    scheme, slashes, rest = url.rpartition("://")
+    return scheme + slashes + rest.rpartition("@")[2].partition("?")[0]
+
+
+def _checked_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not (valid and len(url) <= _MOST_CHARS and url.isprintable()) or " " in url:
+        raise InvalidInput("base_url must be an address such as https://models.example.com/v1", field="base_url")
+    if _without_credentials(url) != url:
+        raise InvalidInput("base_url is not encrypted, so it must hold no password and no query", field="base_url")
+    return url

@@ -1,0 +1,18 @@
+"""Answers the scheduler with what an evaluation freezes."""
+
+from jurat_common.calls import Caller
+from jurat_common.runtime import Runtime
+from jurat_common.v1 import resolution_pb2 as pb
+from jurat_settings.project import Projects
+from jurat_settings.runs import resolve_run
+
+
+class Resolver:
+    def __init__(self, runtime: Runtime, projects: Projects) -> None:
+        self._db = runtime.db
+        self._projects = projects
+
+    async def resolve_run(self, request: pb.ResolveRunRequest, caller: Caller) -> pb.ResolveRunResponse:
+        return await self._db.read(
+            lambda connection: resolve_run(self._projects.load(connection, caller.project), request)
+        )

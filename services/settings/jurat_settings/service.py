@@ -1,0 +1,25 @@
+"""The settings service: projects, keys, defaults, providers, repositories and the question catalog."""
+
+from jurat_common.runtime import Runtime, Service
+from jurat_settings.access import Access
+from jurat_settings.installation import Installation
+from jurat_settings.project import Projects
+from jurat_settings.providers import Providers
+from jurat_settings.repositories import Repositories
+from jurat_settings.resolution import Resolver
+from jurat_settings.tables import SCHEMA
+from jurat_settings.values import Values
+from jurat_settings.vault import Vault
+
+
+def create(runtime: Runtime) -> Service:
+    installation = Installation(runtime.env)
+    projects = Projects(installation, Vault(installation.variable("JURAT_SECRET_KEY"), runtime.home))
+    handlers = [
+        Access(runtime),
+        Providers(runtime, projects),
+        Repositories(runtime, projects),
+        Resolver(runtime, projects),
+        Values(runtime, projects),
+    ]
+    return Service(handlers=handlers, schema=SCHEMA)

@@ -70,13 +70,9 @@ _BEARER = re.compile(
 _URL_PASSWORD = re.compile(r"://[^\s:/?#\"'<>\[\\]{0,256}+:([^\s/?#\"<>\\]{1,512})@")
 
 _NAME_END = "(?i:..key|token|ecret|sword|asswd|hrase|_pass|ookie|ation)"
+_AFTER_NAME = ("", r"[\"' ]", r"[\"'\\].", r".\] ")
 _SEPARATORS = tuple(
-    (
-        sign,
-        re.compile(
-            rf"{sign}(?:(?<={_NAME_END}{sign})|(?<={_NAME_END}[\"' ]{sign})|(?<={_NAME_END}[\"'\\].{sign})|(?<={_NAME_END}.\] {sign}))"
-        ),
-    )
+    (sign, re.compile(f"{sign}(?:" + "|".join(f"(?<={_NAME_END}{gap}{sign})" for gap in _AFTER_NAME) + ")"))
     for sign in ":="
 )
 _REVERSED_NAME = re.compile(r"[ ]?\]?(?:[\"']\\?)?([\w-]+?)(?=[nrt]\\|[^\w-]|$)", re.ASCII)

@@ -1,0 +1,1 @@
+"""Authentication, REST and gRPC for clients, and the Studio."""

@@ -1,0 +1,59 @@
+"""The child that `start_engine` runs: all five services, for one command."""
+
+import gc
+import os
+import socket
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from jurat.hosting.home import unwritable
+from jurat_common import engine_locks
+from jurat_common.errors import JuratError, Refused
+from jurat_common.ids import new_id
+
+
+def main() -> None:
+    # Importing makes no garbage worth looking for. The launcher turns collection on again.
+    gc.disable()
+    os.umask(0o077)
+    home, listener = Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
+    api_key = sys.stdin.readline().strip()
+    engine = new_id("eng")
+    failure = _take_lock(home, engine)
+    threading.Thread(target=_exit_with_parent, args=(home, engine), daemon=True).start()
+
+    import logging
+
+    from jurat.hosting import http_server, launcher
+    from jurat_common.logs import log_as_text
+
+    async def run() -> None:
+        reason = failure
+        if reason is None:
+            try:
+                await launcher.run_engine(home, engine, api_key, listener)
+            except JuratError as error:
+                reason = error
+        # Refused, whatever the cause: asking this engine again will not help.
+        if reason is not None:
+            await http_server.HttpServer(launcher.refusing_app(Refused(reason.message)), listener).run_for_ever()
+
+    log_as_text(logging.ERROR)
+    launcher.run_loop(run())
+
+
+def _take_lock(home: Path, engine: str) -> JuratError | None:
+    try:
+        engine_locks.hold(home, engine)
+    except OSError as error:
+        return unwritable(home, error)
+    return None
+
+
+def _exit_with_parent(home: Path, engine: str) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    with suppress(OSError):
+        engine_locks.release(home, engine)
+    os._exit(0)

@@ -1,0 +1,79 @@
+"""Starts a command's own engine as a child process. Nothing here is slow to import, so the two start side by side."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from jurat.hosting.home import prepare_home
+
+# PYTHONPATH goes last and the current folder nowhere, so that the user's `openai.py` or `secrets.py` shadows nothing.
+_PROGRAM = "import sys; sys.path += sys.argv[3:]; from jurat.hosting.engine import main; main()"
+_EXIT_WAIT_S = 2
+
+_running: set["EngineProcess"] = set()
+
+
+class EngineProcess:
+    """A gateway at `url` that lives until `close`, or until this process ends in any way."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", lifeline: int, url: str, api_key: str) -> None:
+        self.url = url
+        self.api_key = api_key
+        self.pid = process.pid
+        self._process = process
+        self._lifeline = lifeline
+        _running.add(self)
+
+    def close(self) -> None:
+        """End the engine and wait for it. All that it acknowledged is already committed."""
+        if self._let_go():
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_WAIT_S)
+            self._process.kill()
+            self._process.wait()
+
+    def _let_go(self) -> bool:
+        try:
+            _running.remove(self)
+        except KeyError:
+            return False
+        os.close(self._lifeline)
+        return True
+
+
+def start_engine(home: Path, env: Mapping[str, str] | None = None) -> EngineProcess:
+    """Start an engine on the store in `home`, with `env` in place of this process's environment.
+
+    Returns at once: the socket already listens, so a first call simply waits. If the engine cannot start, it answers
+    every call with the reason. Raises Refused when `home` cannot be made.
+    """
+    prepare_home(home)
+    environment = dict(os.environ if env is None else env)
+    search_path = filter(None, environment.pop("PYTHONPATH", "").split(os.pathsep))
+    api_key = os.urandom(24).hex()
+    engine_end, lifeline = os.pipe()
+    # The key travels in the pipe, where neither `ps` nor the app's children can see it.
+    os.write(lifeline, f"{api_key}\n".encode())
+    with open(engine_end, "rb") as pipe, socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _PROGRAM, home.absolute(), str(listener.fileno()), *search_path],
+            stdin=pipe,
+            stdout=subprocess.DEVNULL,
+            env=environment,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+        return EngineProcess(process, lifeline, f"http://127.0.0.1:{listener.getsockname()[1]}", api_key)
+
+
+def _let_go_in_fork() -> None:
+    # A copy of the pipe in a child of the user's app would keep the engine alive after this process has died.
+    for engine in tuple(_running):
+        engine._let_go()
+
+
+os.register_at_fork(after_in_child=_let_go_in_fork)

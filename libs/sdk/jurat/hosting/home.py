@@ -1,0 +1,39 @@
+"""The folder that holds the embedded store."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from jurat_common.errors import Refused
+
+FOLDER_NAME = ".jurat"
+
+
+def find_home() -> Path:
+    """`JURAT_HOME`; else the user's own `.jurat` here or in the nearest parent; else a new one here. Makes nothing."""
+    if chosen := os.environ.get("JURAT_HOME"):
+        return Path(chosen).expanduser().absolute()
+    here = Path.cwd()
+    candidates = (folder / FOLDER_NAME for folder in (here, *here.parents))
+    return next(filter(_is_own_folder, candidates), here / FOLDER_NAME)
+
+
+def prepare_home(home: Path) -> None:
+    """Make the folder, private to the user and ignored by git. Raises Refused when it cannot be written."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError), (home / ".gitignore").open("x") as ignore:
+            home.chmod(0o700)
+            ignore.write("*\n")
+    except OSError as error:
+        raise unwritable(home, error) from error
+
+
+def unwritable(home: Path, error: OSError) -> Refused:
+    cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+    return Refused(f"cannot keep the store in {home}: {cause}; set JURAT_HOME to a folder that you can write")
+
+
+def _is_own_folder(path: Path) -> bool:
+    # Another user's folder in a shared parent, such as /tmp, must not receive this user's results.
+    return os.path.isdir(path) and path.stat().st_uid == os.geteuid()

@@ -1,0 +1,103 @@
+"""Joins services into a process. This is the only module that imports them."""
+
+import asyncio
+import gc
+import importlib
+import importlib.util
+import os
+import socket
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import uvloop
+
+from jurat.hosting.http_server import HttpServer
+from jurat_common import schema
+from jurat_common.bus import Bus
+from jurat_common.calls import LocalPeers, bind_handlers
+from jurat_common.database import open_database
+from jurat_common.runtime import Runtime, Service, Task, log
+from jurat_gateway.entry import Gateway
+from jurat_gateway.rest import RestApp, refusing_app
+
+__all__ = [
+    "BACK_ENDS",
+    "Gateway",
+    "RestApp",
+    "create_service",
+    "create_together",
+    "refusing_app",
+    "run_engine",
+    "run_loop",
+    "running",
+    "schemas_of",
+]
+
+Result = TypeVar("Result")
+
+BACK_ENDS = ("settings", "scheduler", "judge", "diagnostics")
+_RESTART_PAUSE_S = 1
+
+
+def run_loop(main: Coroutine[Any, Any, Result]) -> Result:
+    return uvloop.run(main)
+
+
+def create_service(name: str, runtime: Runtime) -> Service:
+    if importlib.util.find_spec(f"jurat_{name}.service") is None:
+        return Service(handlers=())
+    service: Service = importlib.import_module(f"jurat_{name}.service").create(runtime)
+    return service
+
+
+def create_together(runtime: Runtime) -> list[Service]:
+    """The four services behind the gateway, calling each other in this process."""
+    assert isinstance(runtime.peers, LocalPeers)
+    services = [create_service(name, runtime) for name in BACK_ENDS]
+    for name, service in zip(BACK_ENDS, services, strict=True):
+        runtime.peers.handlers |= bind_handlers(name, service.handlers)
+    return services
+
+
+def schemas_of(services: Iterable[Service]) -> list[schema.Schema]:
+    return [service.schema for service in services if service.schema]
+
+
+@asynccontextmanager
+async def running(services: Iterable[Service]) -> AsyncIterator[None]:
+    """Run the services' tasks. On the way out, wait while they hand back their leases."""
+    # What was made until now lives as long as the process, so the collector need never look at it.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    tasks = [asyncio.create_task(_keep_running(task)) for service in services for task in service.tasks]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _keep_running(task: Task) -> None:
+    while True:
+        try:
+            return await task()
+        except Exception:
+            if (current := asyncio.current_task()) and current.cancelling():
+                raise
+            log.exception("a background task failed, and will be started again")
+        await asyncio.sleep(_RESTART_PAUSE_S)
+
+
+async def run_engine(home: Path, engine: str, api_key: str, listener: socket.socket) -> None:
+    """Serve one command until the process ends. Raises only while starting."""
+    db = open_database(None, home)
+    runtime = Runtime(db=db, bus=Bus(), peers=LocalPeers(), env=os.environ, home=home, engine=engine)
+    services = create_together(runtime)
+    await schema.migrate(db, schemas_of(services))
+    gateway = Gateway.for_one_user(runtime.peers, runtime.bus, api_key)
+    async with running(services):
+        await HttpServer(RestApp(gateway), listener).run_for_ever()

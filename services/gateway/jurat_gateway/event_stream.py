@@ -1,7 +1,7 @@
 """A stream of messages as server-sent events."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from google.protobuf.message import Message
@@ -40,7 +40,7 @@ async def send_events(exchange: Exchange, messages: AsyncGenerator[Message, None
 
 
 async def _frames(
-    messages: AsyncGenerator[Message, None], endings: "list[asyncio.Task[object]]"
+    messages: AsyncGenerator[Message, None], endings: Sequence[asyncio.Task[object]]
 ) -> AsyncGenerator[bytes, None]:
     """Events and keep-alives, then an empty frame."""
     # One task runs the whole generator, because timeouts and context inside it belong to their task.

@@ -83,7 +83,9 @@ class _Schemas:
         schema = self.field(field, sent=sent)
         if not schema or not (sent or field.has_presence):
             return schema
-        return schema | {"type": [schema["type"], "null"]} if "type" in schema else {"anyOf": [schema, {"type": "null"}]}
+        return (
+            schema | {"type": [schema["type"], "null"]} if "type" in schema else {"anyOf": [schema, {"type": "null"}]}
+        )
 
     def field(self, field: Any, *, sent: bool) -> Json:
         if (entry := wire.map_value(field)) is not None:

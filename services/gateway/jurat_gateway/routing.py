@@ -22,7 +22,9 @@ class Router:
         self._fixed = {path: verbs for path, verbs in by_path.items() if "{" not in path}
         # The path with the most fixed text comes first, so that `{id}` does not swallow `{id}:cancel`.
         templates = sorted(by_path.keys() - self._fixed, key=lambda path: (-len(_PARAMETER.sub("", path)), path))
-        self._templates = [(path.partition("{")[0], _PARAMETER.sub(r"(?P<\1>[^/]+)", path), by_path[path]) for path in templates]
+        self._templates = [
+            (path.partition("{")[0], _PARAMETER.sub(r"(?P<\1>[^/]+)", path), by_path[path]) for path in templates
+        ]
 
     def match(self, raw_path: str) -> tuple[dict[str, Endpoint], dict[str, str]]:
         """The endpoints by verb, and the path's parameters. The path is still escaped, so an id may hold a slash."""

@@ -22,9 +22,12 @@ def prepare_home(home: Path) -> None:
     """Make the folder, private to the user and ignored by git. Raises Refused when it cannot be written."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError), (home / ".gitignore").open("x") as ignore:
+        # A folder that already holds the user's files keeps its mode, and they stay visible to git.
+        dedicated = not any(home.iterdir())
+        if dedicated and _is_own_folder(home):
             home.chmod(0o700)
-            ignore.write("*\n")
+        with suppress(FileExistsError), (home / ".gitignore").open("x") as ignore:
+            ignore.write("*\n" if dedicated else "/.gitignore\n/engines/\n/jurat.db*\n")
     except OSError as error:
         raise unwritable(home, error) from error
 

@@ -119,16 +119,17 @@ class Project:
             if key.startswith(prefix) and price
         }
 
-    def automatic_judge(self) -> Judge:
-        """The judge of sessions that nobody waits for. Raises Refused without one."""
-        if self["sessions.judge"] == AGENT:
-            raise Refused("sessions.judge is `agent`, which grades only for a waiting command; choose a provider")
-        return self.judge(self["sessions.judge"])
+    def unattended_judge(self, choice: str) -> Judge:
+        """The judge of a session that nobody waits for. Raises Refused without one."""
+        if choice == AGENT:
+            message = "the judge `agent` grades only for a command that waits; set sessions.judge to a provider"
+            raise Refused(message, field="judge")
+        return self.judge(choice)
 
     @cached_property
     def automatic_provider(self) -> str | None:
         try:
-            return self.automatic_judge().provider
+            return self.unattended_judge(self["sessions.judge"]).provider
         except Refused:
             return None
 

@@ -5,6 +5,7 @@ from jurat_common.runtime import Runtime
 from jurat_common.v1 import resolution_pb2 as pb
 from jurat_settings.project import Projects
 from jurat_settings.runs import resolve_run
+from jurat_settings.sessions import resolve_session
 
 
 class Resolver:
@@ -15,4 +16,9 @@ class Resolver:
     async def resolve_run(self, request: pb.ResolveRunRequest, caller: Caller) -> pb.ResolveRunResponse:
         return await self._db.read(
             lambda connection: resolve_run(self._projects.load(connection, caller.project), request)
+        )
+
+    async def resolve_session(self, request: pb.ResolveSessionRequest, caller: Caller) -> pb.ResolveSessionResponse:
+        return await self._db.read(
+            lambda connection: resolve_session(connection, self._projects.load(connection, caller.project), request)
         )

@@ -2,6 +2,7 @@
 
 from jurat_common.runtime import Runtime, Service
 from jurat_settings.access import Access
+from jurat_settings.catalog import Catalog
 from jurat_settings.installation import Installation
 from jurat_settings.project import Projects
 from jurat_settings.providers import Providers
@@ -17,6 +18,7 @@ def create(runtime: Runtime) -> Service:
     projects = Projects(installation, Vault(installation.variable("JURAT_SECRET_KEY"), runtime.home))
     handlers = [
         Access(runtime),
+        Catalog(runtime),
         Providers(runtime, projects),
         Repositories(runtime, projects),
         Resolver(runtime, projects),

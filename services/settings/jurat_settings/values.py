@@ -124,6 +124,6 @@ def _check_rules(project: Project, changed: Mapping[str, Any]) -> None:
             raise InvalidInput(f"{key}: a project cannot choose the model of managed; write `managed` alone", field=key)
     if changed.get("auto_evaluate"):
         try:
-            project.automatic_judge()
+            project.unattended_judge(project["sessions.judge"])
         except Refused as error:
             raise Refused(f"auto_evaluate needs a provider, but {error.message}", field="auto_evaluate") from None

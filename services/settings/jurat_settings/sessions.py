@@ -1,0 +1,79 @@
+"""What the evaluation of a session freezes."""
+
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc
+from jurat_common.errors import Refused
+from jurat_common.v1.resolution_pb2 import ResolveSessionRequest, ResolveSessionResponse
+from jurat_settings.definitions import PROJECT_SETTINGS
+from jurat_settings.editions import TEMPLATES, Edition, questions_by_category
+from jurat_settings.precedence import Sourced, decide
+from jurat_settings.project import Project, judge_text
+from jurat_settings.runs import problem_of
+
+_FROZEN = (
+    "judge_timeout",
+    "judge_concurrency",
+    "sessions.timeout",
+    "sessions.retrospective_reserve",
+    "sessions.max_trace_chars",
+)
+
+
+def resolve_session(
+    connection: sa.Connection, project: Project, request: ResolveSessionRequest
+) -> ResolveSessionResponse:
+    templates = TEMPLATES.current(connection, project.name)
+    questions = [edition for edition in questions_by_category(connection, project.name) if edition.document["enabled"]]
+    retrospective = templates["retrospective"]
+    response = ResolveSessionResponse(
+        settings={key.removeprefix("sessions."): project.setting(key).message() for key in _FROZEN},
+        timeout_ms=project["sessions.timeout"],
+        retrospective_reserve_ms=project["sessions.retrospective_reserve"],
+        max_trace_chars=project["sessions.max_trace_chars"],
+        judge_concurrency=project["judge_concurrency"],
+        questions=[_question_task(question, templates["question"]) for question in questions],
+        retrospective=ResolveSessionResponse.RetrospectiveTask(
+            template=retrospective.document["text"],
+            prompt_version=_prompt_version(f"t{retrospective.version}", retrospective.document["text"]),
+        ),
+        parallel=project["sessions.parallel"],
+        daily_budget=project["sessions.daily_budget"],
+    )
+    _choose_judge(project, request, response)
+    return response
+
+
+def _choose_judge(project: Project, request: ResolveSessionRequest, response: ResolveSessionResponse) -> None:
+    definition = PROJECT_SETTINGS["sessions.judge"]
+    override = definition.kind.parse(request.judge, "judge") if request.judge else None
+    choice, source = decide(replace(project.candidates(definition.key, definition.built_in), run=override))
+    try:
+        judge = project.unattended_judge(choice) if request.queued else project.judge(choice)
+    except Refused as error:
+        response.problem.CopyFrom(problem_of(error))
+    else:
+        choice = judge_text(judge)
+        response.judge.CopyFrom(judge)
+        if judge.provider in project.connections:
+            response.fingerprint = project.connections[judge.provider].fingerprint
+    response.settings["judge"].CopyFrom(Sourced(choice, source).message())
+
+
+def _question_task(edition: Edition, template: Edition) -> ResolveSessionResponse.QuestionTask:
+    question, rubric, text = edition.document["question"], edition.document["rubric"], template.document["text"]
+    return ResolveSessionResponse.QuestionTask(
+        id=edition.id,
+        category=edition.document["category"],
+        question=question,
+        rubric=rubric,
+        template=text,
+        prompt_version=_prompt_version(f"q{edition.version}.t{template.version}", question, rubric, text),
+    )
+
+
+def _prompt_version(numbers: str, *texts: str) -> str:
+    # With the hash, a built-in text that a new release rewords is a new version too.
+    return f"{numbers}.{jsondoc.digest(*texts)[:8]}"

@@ -152,4 +152,175 @@ class ResolveRunResponse(_message.Message):
 
 Global___ResolveRunResponse: _TypeAlias = ResolveRunResponse  # noqa: Y015
 
+@_typing.final
+class ResolveSessionRequest(_Request[ResolveSessionResponse]):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JUDGE_FIELD_NUMBER: _builtins.int
+    QUEUED_FIELD_NUMBER: _builtins.int
+    judge: _builtins.str
+    """Overrides `sessions.judge`: auto, agent or PROVIDER[:MODEL]. INVALID_ARGUMENT: it is none of these."""
+    queued: _builtins.bool
+    """No command waits for the run, so the judge `agent` is a problem."""
+    def __init__(
+        self,
+        *,
+        judge: _builtins.str = ...,
+        queued: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judge", b"judge", "queued", b"queued"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResolveSessionRequest: _TypeAlias = ResolveSessionRequest  # noqa: Y015
+
+@_typing.final
+class ResolveSessionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class QuestionTask(_message.Message):
+        """Has the fields of a grading's task."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        ID_FIELD_NUMBER: _builtins.int
+        CATEGORY_FIELD_NUMBER: _builtins.int
+        QUESTION_FIELD_NUMBER: _builtins.int
+        RUBRIC_FIELD_NUMBER: _builtins.int
+        TEMPLATE_FIELD_NUMBER: _builtins.int
+        PROMPT_VERSION_FIELD_NUMBER: _builtins.int
+        id: _builtins.str
+        category: _builtins.str
+        question: _builtins.str
+        rubric: _builtins.str
+        template: _builtins.str
+        prompt_version: _builtins.str
+        """The question's and the template's versions, and a hash of their texts."""
+        def __init__(
+            self,
+            *,
+            id: _builtins.str = ...,
+            category: _builtins.str = ...,
+            question: _builtins.str = ...,
+            rubric: _builtins.str = ...,
+            template: _builtins.str = ...,
+            prompt_version: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "id", b"id", "prompt_version", b"prompt_version", "question", b"question", "rubric", b"rubric", "template", b"template"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class RetrospectiveTask(_message.Message):
+        """A grading's task, once the verdicts are added."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        TEMPLATE_FIELD_NUMBER: _builtins.int
+        PROMPT_VERSION_FIELD_NUMBER: _builtins.int
+        template: _builtins.str
+        prompt_version: _builtins.str
+        def __init__(
+            self,
+            *,
+            template: _builtins.str = ...,
+            prompt_version: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["prompt_version", b"prompt_version", "template", b"template"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class SettingsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _run_settings_pb2.Setting: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _run_settings_pb2.Setting | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    JUDGE_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    TIMEOUT_MS_FIELD_NUMBER: _builtins.int
+    RETROSPECTIVE_RESERVE_MS_FIELD_NUMBER: _builtins.int
+    MAX_TRACE_CHARS_FIELD_NUMBER: _builtins.int
+    JUDGE_CONCURRENCY_FIELD_NUMBER: _builtins.int
+    QUESTIONS_FIELD_NUMBER: _builtins.int
+    RETROSPECTIVE_FIELD_NUMBER: _builtins.int
+    PARALLEL_FIELD_NUMBER: _builtins.int
+    DAILY_BUDGET_FIELD_NUMBER: _builtins.int
+    fingerprint: _builtins.str
+    """Tells the judge's credentials apart, as in GetConnection; empty for `agent`."""
+    timeout_ms: _builtins.int
+    retrospective_reserve_ms: _builtins.int
+    max_trace_chars: _builtins.int
+    judge_concurrency: _builtins.int
+    parallel: _builtins.int
+    daily_budget: _builtins.float
+    """In US dollars, for automatic runs."""
+    @_builtins.property
+    def settings(self) -> _containers.MessageMap[_builtins.str, _run_settings_pb2.Setting]:
+        """Values with their sources: judge, judge_timeout, judge_concurrency, timeout, retrospective_reserve and
+        max_trace_chars.
+        """
+
+    @_builtins.property
+    def judge(self) -> _run_settings_pb2.Judge:
+        """Unset with a problem."""
+
+    @_builtins.property
+    def problem(self) -> _run_settings_pb2.Problem:
+        """Why no judge is available. All else is still filled in."""
+
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ResolveSessionResponse.QuestionTask]:
+        """The enabled questions; at least one."""
+
+    @_builtins.property
+    def retrospective(self) -> Global___ResolveSessionResponse.RetrospectiveTask: ...
+    def __init__(
+        self,
+        *,
+        settings: _abc.Mapping[_builtins.str, _run_settings_pb2.Setting] | None = ...,
+        judge: _run_settings_pb2.Judge | None = ...,
+        fingerprint: _builtins.str = ...,
+        problem: _run_settings_pb2.Problem | None = ...,
+        timeout_ms: _builtins.int = ...,
+        retrospective_reserve_ms: _builtins.int = ...,
+        max_trace_chars: _builtins.int = ...,
+        judge_concurrency: _builtins.int = ...,
+        questions: _abc.Iterable[Global___ResolveSessionResponse.QuestionTask] | None = ...,
+        retrospective: Global___ResolveSessionResponse.RetrospectiveTask | None = ...,
+        parallel: _builtins.int = ...,
+        daily_budget: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["judge", b"judge", "problem", b"problem", "retrospective", b"retrospective"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["daily_budget", b"daily_budget", "fingerprint", b"fingerprint", "judge", b"judge", "judge_concurrency", b"judge_concurrency", "max_trace_chars", b"max_trace_chars", "parallel", b"parallel", "problem", b"problem", "questions", b"questions", "retrospective", b"retrospective", "retrospective_reserve_ms", b"retrospective_reserve_ms", "settings", b"settings", "timeout_ms", b"timeout_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResolveSessionResponse: _TypeAlias = ResolveSessionResponse  # noqa: Y015
+
 from jurat_common.contracts import Request as _Request

@@ -232,7 +232,7 @@ class ExchangeAttemptsRequest(_Request[ExchangeAttemptsResponse]):
     wait_ms: _builtins.int
     """With no reports and nothing to answer, wait this long for news, at most 2 s."""
     leaving: _builtins.bool
-    """Close the lease."""
+    """Close the lease. Attempts still held count as lost."""
     @_builtins.property
     def reports(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttemptReport]: ...
     @_builtins.property
@@ -315,6 +315,7 @@ class AttemptBatch(_message.Message):
     REGRADE_FIELD_NUMBER: _builtins.int
     AUTHORED_DEFINITION_FIELD_NUMBER: _builtins.int
     TRACEPARENT_FIELD_NUMBER: _builtins.int
+    CONCURRENCY_FIELD_NUMBER: _builtins.int
     evaluation_id: _builtins.str
     app: _builtins.str
     suite: _builtins.str
@@ -326,6 +327,8 @@ class AttemptBatch(_message.Message):
     authored_definition: _builtins.bytes
     """The definition of an authored suite, which the worker does not have."""
     traceparent: _builtins.str
+    concurrency: _builtins.int
+    """The most attempts of this suite that run at once, over all workers."""
     @_builtins.property
     def assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttemptBatch.Assignment]: ...
     @_builtins.property
@@ -346,10 +349,11 @@ class AttemptBatch(_message.Message):
         regrade: _builtins.bool = ...,
         authored_definition: _builtins.bytes = ...,
         traceparent: _builtins.str = ...,
+        concurrency: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_case_timeout_ms", b"_case_timeout_ms", "case_timeout_ms", b"case_timeout_ms", "judge", b"judge"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_case_timeout_ms", b"_case_timeout_ms", "app", b"app", "assignments", b"assignments", "authored_definition", b"authored_definition", "calls_no_app", b"calls_no_app", "case_timeout_ms", b"case_timeout_ms", "evaluation_id", b"evaluation_id", "judge", b"judge", "regrade", b"regrade", "suite", b"suite", "traceparent", b"traceparent", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_case_timeout_ms", b"_case_timeout_ms", "app", b"app", "assignments", b"assignments", "authored_definition", b"authored_definition", "calls_no_app", b"calls_no_app", "case_timeout_ms", b"case_timeout_ms", "concurrency", b"concurrency", "evaluation_id", b"evaluation_id", "judge", b"judge", "regrade", b"regrade", "suite", b"suite", "traceparent", b"traceparent", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__case_timeout_ms: _TypeAlias = _typing.Literal["case_timeout_ms"]  # noqa: Y015
     _WhichOneofArgType__case_timeout_ms: _TypeAlias = _typing.Literal["_case_timeout_ms", b"_case_timeout_ms"]  # noqa: Y015

@@ -1,0 +1,48 @@
+"""Pass rates and their 95% intervals. The case is the unit, because its repetitions are not independent."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+Z = 1.959963984540054
+
+Outcomes = Mapping[tuple[int, int], int]
+"""For each (passed attempts, passed and failed attempts), the number of cases that came out so."""
+
+
+class Rate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def wilson(value: float, size: float) -> Rate:
+    """Wilson's interval for a share of `size` independent trials."""
+    spread = Z * Z / size
+    centre = (value + spread / 2) / (1 + spread)
+    half = Z * math.sqrt(value * (1 - value) / size + spread / (4 * size)) / (1 + spread)
+    return Rate(value, 0.0 if value == 0 else centre - half, 1.0 if value == 1 else centre + half)
+
+
+def pass_rate(outcomes: Outcomes) -> Rate | None:
+    """Wilson's interval on the number of independent trials that the repetitions are worth. None without any."""
+    cases = sum(count for (_, judged), count in outcomes.items() if judged)
+    if not cases:
+        return None
+    attempts = sum(judged * count for (_, judged), count in outcomes.items())
+    value = sum(passed * count for (passed, _), count in outcomes.items()) / attempts
+    if attempts == cases or cases == 1 or value in (0, 1):
+        return wilson(value, cases)
+    squares = sum(count * (passed - value * judged) ** 2 for (passed, judged), count in outcomes.items())
+    variance = squares / attempts**2 * cases / (cases - 1)
+    worth = value * (1 - value) / variance if variance else attempts
+    # The variance is itself estimated from few cases; this is Korn and Graubard's correction for that.
+    worth *= (Z / t_quantile(cases - 1)) ** 2
+    return wilson(value, min(max(worth, cases), attempts))
+
+
+def t_quantile(freedom: int) -> float:
+    """The 97.5th percentile of Student's t, by its expansion around the normal's."""
+    exact = {1: 12.706205, 2: 4.302653, 3: 3.182446}
+    terms = ((Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384)
+    return exact.get(freedom) or Z + sum(term / freedom**power for power, term in enumerate(terms, 1))

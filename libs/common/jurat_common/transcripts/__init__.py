@@ -1,0 +1,61 @@
+"""Recorded agent sessions: six formats read into one model, with credentials masked.
+
+Reading. Each raises InvalidInput, naming the file and the cause, or TooLarge.
+    read_file(path), read_bytes(data, name=) -> list[Transcript]    one file may hold several conversations
+    find(paths) -> Iterator[Found | Unread]                         files and folders; one bad file stops nothing
+
+Storing and sending. An event's number is its position, from 1.
+    transcript.header       a pydantic model
+    transcript.chunks()     JSON arrays of events, about 1 MiB each; `load_chunk` validates and decodes one
+    transcript.events()
+    rebuild(header, events) masks, counts and hashes again what a client sent
+
+Identity. Look up the stored sessions with the same `header.key`, and ask `relate` about each.
+    relate(known, known_events, new, new_events) -> "same" | "grown" | "older" | "different"
+
+Spans that arrive over several requests. Store them by (trace_id, span_id); they are already masked.
+    read_spans(request) -> list[Span]       OTLP as decoded JSON or as a protobuf message
+    from_spans(spans) -> list[Transcript]   give it every span of every trace of a conversation
+
+For the judge:
+    render(events, max_chars=) -> Trace     `text` and `coverage`
+
+On the uploading machine:
+    repository_of(header, fallback=), author_of(header), normalise_remote(url)
+"""
+
+from jurat_common.transcripts.building import rebuild
+from jurat_common.transcripts.files import Found, Unread, find, read_bytes, read_file
+from jurat_common.transcripts.identity import Relation, relate
+from jurat_common.transcripts.model import Event, Format, Header, PlanItem, Tokens, Transcript, load_chunk
+from jurat_common.transcripts.otlp import from_spans
+from jurat_common.transcripts.rendering import Coverage, Trace, render
+from jurat_common.transcripts.repository import author_of, normalise_remote, repository_of
+from jurat_common.transcripts.spans import Span, read_spans
+
+__all__ = [
+    "Coverage",
+    "Event",
+    "Format",
+    "Found",
+    "Header",
+    "PlanItem",
+    "Relation",
+    "Span",
+    "Tokens",
+    "Trace",
+    "Transcript",
+    "Unread",
+    "author_of",
+    "find",
+    "from_spans",
+    "load_chunk",
+    "normalise_remote",
+    "read_bytes",
+    "read_file",
+    "read_spans",
+    "rebuild",
+    "relate",
+    "render",
+    "repository_of",
+]

@@ -1,0 +1,132 @@
+"""Collects what a reader finds: masks it, counts it, hashes it and spools it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from jurat_common import jsondoc, limits
+from jurat_common.redaction import redact_text
+from jurat_common.transcripts.identity import ContentHash
+from jurat_common.transcripts.model import EVENT_CHARS, Chunks, Event, Format, Header, PlanItem, Tokens, Transcript
+from jurat_common.transcripts.records import as_records, as_text
+from jurat_common.transcripts.repository import normalise_remote
+
+_SUMMARY_CHARS = 2_000
+_PLAN_ITEMS = 200
+# Message lists have no id, and ATIF writers may give every run the same one.
+_FORMATS_WITH_IDS = ("claude-code", "codex", "otlp")
+
+
+class Builder:
+    def __init__(self, format: Format) -> None:
+        self.format = format
+        self.source_id = self.cwd = self.remote = self.branch = self.model = ""
+        self.usage: Tokens | None = None
+        self.plan: Iterable[PlanItem] = ()
+        self.unknown = 0
+        self.missing_files: list[str] = []
+        self.events = 0
+        self._chunks = Chunks()
+        self._content = ContentHash()
+        self._started: int | None = None
+        self._ended: int | None = None
+        self._first_user = self._first_text = ""
+        self._calls = self._results = 0
+        self._tools: dict[str, str] = {}
+
+    def add(self, event: Event) -> None:
+        """Append `event`, which is masked in place."""
+        if event.kind == "tool_call":
+            self._calls += not event.continued
+            # An id may be used again, so a result belongs to the latest call that had it.
+            self._tools[event.call_id] = event.tool
+        elif event.kind == "tool_result":
+            self._results += not event.continued
+            if event.call_id and not event.tool:
+                event.tool = self._tools.get(event.call_id, "")
+        elif not event.continued and not event.text.strip():
+            return
+        text = mask(event).text
+        self.saw_time(event.at_ms)
+        if event.kind == "user" and not self._first_user:
+            self._first_user = text.strip()[:_SUMMARY_CHARS]
+        self._first_text = self._first_text or text[:_SUMMARY_CHARS]
+        event.text = text[:EVENT_CHARS]
+        self._store(event)
+        for start in range(EVENT_CHARS, len(text), EVENT_CHARS):
+            self._store(replace(event, text=text[start : start + EVENT_CHARS], continued=True))
+
+    def saw_time(self, at_ms: int | None) -> None:
+        if at_ms:
+            self._started = min(at_ms, self._started or at_ms)
+            self._ended = max(at_ms, self._ended or at_ms)
+
+    def spend(self, tokens: Tokens | None) -> None:
+        if tokens:
+            self.usage = self.usage + tokens if self.usage else tokens
+
+    def set_plan(self, items: Any, text_field: str) -> None:
+        self.plan = [PlanItem(as_text(item.get(text_field)), as_text(item.get("status"))) for item in as_records(items)]
+
+    def finish(self, *, cut_off: int = 0) -> Transcript:
+        source_id = _masked(self.source_id)
+        unique = bool(source_id) and self.format in _FORMATS_WITH_IDS
+        # An Anthropic conversation looks like an OpenAI one until it grows its first tool call.
+        family = "openai" if self.format == "anthropic" else self.format
+        header = Header(
+            format=self.format,
+            key=jsondoc.digest(family, source_id, "" if unique else self._first_user or self._first_text),
+            key_is_unique=unique,
+            content_hash=self._content.value(),
+            source_id=source_id,
+            cwd=_masked(self.cwd),
+            remote=_masked(normalise_remote(self.remote)),
+            branch=_masked(self.branch),
+            model=_masked(self.model),
+            started_at_ms=self._started,
+            ended_at_ms=self._ended,
+            usage=self.usage,
+            plan=tuple(PlanItem(_masked(item.text), _masked(item.status)) for item in islice(self.plan, _PLAN_ITEMS)),
+            first_user_message=self._first_user,
+            events=self.events,
+            tool_calls=self._calls,
+            tool_results=self._results,
+            unknown_records=self.unknown,
+            cut_off_records=cut_off,
+            missing_files=tuple(map(_masked, self.missing_files)),
+        )
+        return Transcript(header, self._chunks)
+
+    def _store(self, event: Event) -> None:
+        self._chunks.append(self._content.add(event))
+        self.events += 1
+
+
+def rebuild(header: Header, events: Iterable[Event]) -> Transcript:
+    """The transcript that `events` really make, for a server that does not take a client's word for it."""
+    builder = Builder(header.format)
+    builder.source_id, builder.cwd, builder.remote = header.source_id, header.cwd, header.remote
+    builder.branch, builder.model, builder.usage = header.branch, header.model, header.usage
+    builder.plan, builder.missing_files = header.plan, list(header.missing_files)
+    builder.unknown = header.unknown_records
+    builder.saw_time(header.started_at_ms)
+    builder.saw_time(header.ended_at_ms)
+    for event in events:
+        builder.add(event)
+    return builder.finish(cut_off=header.cut_off_records)
+
+
+def mask(event: Event) -> Event:
+    """Mask credentials in `event`, in place, and bound its names."""
+    event.text = redact_text(jsondoc.clean_text(event.text))
+    if event.tool or event.call_id or event.agent:
+        event.tool = _masked(event.tool)[: limits.NAME_CHARS]
+        event.call_id = _masked(event.call_id)[: limits.NAME_CHARS]
+        event.agent = _masked(event.agent)[: limits.NAME_CHARS]
+    return event
+
+
+def _masked(text: str) -> str:
+    # Mask before cutting: half a credential is no longer recognised.
+    return redact_text(jsondoc.clean_text(text))[:_SUMMARY_CHARS] if text else ""

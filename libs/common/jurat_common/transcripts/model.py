@@ -1,0 +1,153 @@
+"""The one model that every format is read into."""
+
+import functools
+import tempfile
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from jurat_common import limits
+from jurat_common.errors import InvalidInput
+
+Format = Literal["claude-code", "codex", "openai", "anthropic", "otlp", "atif"]
+# "context" is what the model was told by its harness rather than by the person: prompts, reminders, summaries.
+Kind = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "context"]
+
+EVENT_CHARS = 100_000
+CHUNK_BYTES = limits.MIB
+
+
+@dataclass(slots=True)
+class Event:
+    """One thing said or done. A tool call's `text` is its arguments.
+
+    Text over EVENT_CHARS goes on in further events marked `continued`. `agent` names a sub-agent.
+    """
+
+    kind: Kind
+    text: str
+    tool: str = ""
+    call_id: str = ""
+    error: bool = False
+    agent: str = ""
+    at_ms: int | None = None
+    continued: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """Each token is in one field: `input` excludes what was read from or written to a cache."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class PlanItem:
+    text: str
+    status: str = ""
+
+
+class Header(BaseModel):
+    """What is known of a session as a whole. Text that the source does not give is empty."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    format: Format
+    key: str = ""
+    """Stays the same as the session grows."""
+    key_is_unique: bool = False
+    """False where the source has no dependable id, so that different sessions may share the key."""
+    content_hash: str = ""
+    source_id: str = ""
+    cwd: str = ""
+    remote: str = ""
+    """The recorded git remote, normalised."""
+    branch: str = ""
+    model: str = ""
+    started_at_ms: int | None = None
+    ended_at_ms: int | None = None
+    usage: Tokens | None = None
+    plan: tuple[PlanItem, ...] = ()
+    first_user_message: str = ""
+    """Its first 2,000 characters."""
+    events: int = 0
+    tool_calls: int = 0
+    tool_results: int = 0
+    unknown_records: int = 0
+    cut_off_records: int = 0
+    missing_files: tuple[str, ...] = ()
+    """Files that the transcript refers to and that were not beside it."""
+
+
+class Chunks:
+    """Encoded events, grouped into JSON arrays and moved to a temporary file once they are many."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(max_size=4 * limits.MIB)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._sizes: list[int] = []
+        self._pending: list[bytes] = []
+        self._pending_bytes = 0
+
+    def append(self, encoded: bytes) -> None:
+        if self._pending and self._pending_bytes + len(encoded) > CHUNK_BYTES:
+            self._sizes.append(self._file.write(self._pending_chunk()))
+            self._pending, self._pending_bytes = [], 0
+        self._pending.append(encoded)
+        self._pending_bytes += len(encoded) + 1
+
+    def __iter__(self) -> Iterator[bytes]:
+        offset = 0
+        for size in self._sizes:
+            self._file.seek(offset)
+            offset += size
+            yield self._file.read(size)
+        if self._pending:
+            yield self._pending_chunk()
+
+    def _pending_chunk(self) -> bytes:
+        return b"[" + b",".join(self._pending) + b"]"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A session that has been read. Its events can be gone through any number of times, by one thread at a time."""
+
+    header: Header
+    _chunks: Chunks
+
+    def chunks(self) -> Iterator[bytes]:
+        return iter(self._chunks)
+
+    def events(self) -> Iterator[Event]:
+        for chunk in self._chunks:
+            yield from load_chunk(chunk)
+
+
+def load_chunk(chunk: bytes) -> list[Event]:
+    """Decode one chunk. Raises InvalidInput."""
+    try:
+        return _chunk_adapter().validate_json(chunk)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, ("events", *first["loc"])))
+        raise InvalidInput(f"{place}: {first['msg']}", field=place) from None
+
+
+@functools.cache
+def _chunk_adapter() -> TypeAdapter[list[Event]]:
+    return TypeAdapter(list[Event])

@@ -1,0 +1,77 @@
+"""Jurat evaluates AI applications and coding-agent sessions with checks and LLM judges."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jurat_common.documents.observation import Event, Interrupt, Observation, Output, ToolCall, Usage, Verification
+    from jurat_common.documents.suite import Case, Expect, Step, Suite
+
+    from jurat.app import App
+    from jurat.client import Client
+    from jurat.results import Attempt, Evaluation, Occurrence, Progress, Verdict
+    from jurat_common.errors import (
+        Conflict,
+        InvalidInput,
+        JuratError,
+        NotFound,
+        PermissionDenied,
+        Refused,
+        Unauthenticated,
+        Unavailable,
+    )
+
+# Imported on first use: the command line and the engine both pass through this module.
+_NAMES_BY_MODULE = {
+    "jurat.app": "App",
+    "jurat.client": "Client",
+    "jurat.results": "Attempt Evaluation Occurrence Progress Verdict",
+    "jurat_common.documents.observation": "Event Interrupt Observation Output ToolCall Usage Verification",
+    "jurat_common.documents.suite": "Case Expect Step Suite",
+    "jurat_common.errors": (
+        "Conflict InvalidInput JuratError NotFound PermissionDenied Refused Unauthenticated Unavailable"
+    ),
+}
+
+__all__ = [
+    "App",
+    "Attempt",
+    "Case",
+    "Client",
+    "Conflict",
+    "Evaluation",
+    "Event",
+    "Expect",
+    "Interrupt",
+    "InvalidInput",
+    "JuratError",
+    "NotFound",
+    "Observation",
+    "Occurrence",
+    "Output",
+    "PermissionDenied",
+    "Progress",
+    "Refused",
+    "Step",
+    "Suite",
+    "ToolCall",
+    "Unauthenticated",
+    "Unavailable",
+    "Usage",
+    "Verdict",
+    "Verification",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(module), name)
+                return globals()[name]
+        raise AttributeError(f"module 'jurat' has no attribute {name!r}")

@@ -7,10 +7,17 @@ import os
 import threading
 import weakref
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 if TYPE_CHECKING:
+    from jurat.app import App
     from jurat.client.connection import Connection
+    from jurat.client.evaluations import Evaluations
+    from jurat.client.options import Options
+    from jurat.client.runs import Run
+    from jurat.results import Evaluation, Preview
+
+    Source = App | str | os.PathLike[str]
 
 
 class Client:
@@ -45,6 +52,51 @@ class Client:
         with self._lock:
             return self._connection or self._open()
 
+    @property
+    def evaluations(self) -> Evaluations:
+        from jurat.client.evaluations import Evaluations
+
+        return Evaluations(self)
+
+    def run(self, *sources: Source, app: str | None = None, **options: Unpack[Options]) -> Evaluation:
+        """Evaluate suite files and Apps in this process, or the registered `app` on its workers, and wait for the end.
+
+        Raises a JuratError only when the run is refused or lost from sight: failures and errors are in the result.
+        """
+        with self.prepare(*sources, **options) as run:
+            run.start(app)
+            return run.wait()
+
+    def resume(self, evaluation_id: str, *sources: Source, **options: Unpack[Options]) -> Evaluation:
+        """Finish what is missing, as a new evaluation. Without `sources`, the remembered files are used."""
+        with self.prepare(*sources, **options) as run:
+            run.resume(evaluation_id)
+            return run.wait()
+
+    def regrade(
+        self,
+        evaluation_id: str,
+        *sources: Source,
+        fresh: bool = False,
+        judge_only: bool = False,
+        **options: Unpack[Options],
+    ) -> Evaluation:
+        """Grade the stored observations again, as a new evaluation, without calling the app."""
+        with self.prepare(*sources, **options) as run:
+            run.regrade(evaluation_id, fresh=fresh, judge_only=judge_only)
+            return run.wait()
+
+    def preview(self, *sources: Source, app: str | None = None, **options: Unpack[Options]) -> Preview:
+        """What `run` would do, without spending anything."""
+        with self.prepare(*sources, **options) as run:
+            return run.preview(app)
+
+    def prepare(self, *sources: Source, **options: Unpack[Options]) -> Run:
+        """A run that is not begun yet, for a caller that wants to do something else while it goes on."""
+        from jurat.client.runs import Run
+
+        return Run(self, sources, options)
+
     def close(self) -> None:
         with self._lock:
             self._connection = None
@@ -77,3 +129,33 @@ class Client:
         engine = start_engine(home)
         self._resources.callback(engine.close)
         return engine.url, engine.api_key
+
+
+def evaluate_app(app: App, **options: Unpack[Options]) -> Evaluation:
+    """Evaluate an App on a client of its own, which is closed afterwards."""
+    with Client() as client:
+        return client.evaluations.preloaded(client.run(app, **options))
+
+
+async def aevaluate_app(app: App, **options: Unpack[Options]) -> Evaluation:
+    """`evaluate_app` without blocking the loop. Cancelling the task cancels the evaluation, and awaits teardown."""
+    import asyncio
+
+    client = Client()
+    try:
+        run = client.prepare(app, **options)
+
+        def evaluate() -> Evaluation:
+            with run:
+                run.start()
+                run.wait()
+            return client.evaluations.preloaded(run.evaluation)
+
+        evaluating = asyncio.ensure_future(asyncio.to_thread(evaluate))
+        try:
+            return await asyncio.shield(evaluating)
+        except asyncio.CancelledError:
+            await asyncio.gather(asyncio.to_thread(run.cancel), evaluating, return_exceptions=True)
+            raise
+    finally:
+        await asyncio.to_thread(client.close)

@@ -19,6 +19,8 @@ from jurat_common.errors import InvalidInput, JuratError, Unavailable, error_fro
 DEFAULT_TIMEOUT = 120.0
 # Servers close idle connections after five seconds or more. A call that raced with that could not be sent again.
 _IDLE_SECONDS = 2.0
+# A gateway says something on an open stream every few seconds.
+_SILENCE_SECONDS = 30.0
 _EVENT_STREAM = "text/event-stream"
 
 
@@ -49,9 +51,10 @@ class Connection:
         with self._exchange(request, PROTOBUF_MEDIA_TYPE, timeout or DEFAULT_TIMEOUT) as reply:
             return cast(Response, method_of(request).response.FromString(reply.read()))
 
-    def stream(self, request: Request[Response]) -> Generator[Response, None, None]:
+    def stream(self, request: Request[Response], *, duration: float | None = None) -> Generator[Response, None, None]:
+        """With a `duration` in seconds, the stream is cut after that long, as by a disconnect."""
         kind = method_of(request).response
-        with self._exchange(request, _EVENT_STREAM, DEFAULT_TIMEOUT) as reply:
+        with self._exchange(request, _EVENT_STREAM, _SILENCE_SECONDS, duration) as reply:
             for data in _events(reply):
                 if "error" in data:
                     raise _error_in(data)
@@ -76,27 +79,33 @@ class Connection:
                 link.close()
             self._idle.clear()
             for link in self._busy:
-                if (open_socket := link.sock) is not None:
-                    with contextlib.suppress(OSError):
-                        open_socket.shutdown(socket.SHUT_RDWR)
+                _cut(link)
 
     @contextlib.contextmanager
-    def _exchange(self, request: Request[Any], accept: str, timeout: float) -> Iterator[http.client.HTTPResponse]:
+    def _exchange(
+        self, request: Request[Any], accept: str, timeout: float, duration: float | None = None
+    ) -> Iterator[http.client.HTTPResponse]:
         verb, target, body = _route(request)
         headers = self._authorization | {"Accept": accept, "Content-Type": PROTOBUF_MEDIA_TYPE}
         link = self._take(timeout)
         reusable = False
+        cutter = None if duration is None else threading.Timer(duration, _cut, [link])
         try:
+            if cutter:
+                cutter.daemon = True
+                cutter.start()
             link.request(verb, self._prefix + target, body, headers)
             with link.getresponse() as reply:
                 if reply.status >= 300 or not reply.getheader("Content-Type", "").startswith(accept):
                     raise self._refusal(reply)
                 yield reply
-            reusable = True
+            reusable = cutter is None
         except (OSError, http.client.HTTPException, DecodeError) as error:
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
             raise Unavailable(f"no answer from the gateway at {self.url}: {cause}") from error
         finally:
+            if cutter:
+                cutter.cancel()
             self._give_back(link, reusable=reusable)
 
     def _take(self, timeout: float) -> http.client.HTTPConnection:
@@ -127,6 +136,12 @@ class Connection:
             # A proxy or load balancer answers like this while the gateway restarts.
             kind = Unavailable if reply.status >= 500 else JuratError
             return kind(f"{self.url} answered {reply.status} {reply.reason}, and not as a Jurat gateway does")
+
+
+def _cut(link: http.client.HTTPConnection) -> None:
+    if (open_socket := link.sock) is not None:
+        with contextlib.suppress(OSError):
+            open_socket.shutdown(socket.SHUT_RDWR)
 
 
 def _route(request: Request[Any]) -> tuple[str, str, bytes | None]:

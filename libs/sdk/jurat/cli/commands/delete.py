@@ -13,9 +13,7 @@ def command(out: Output, ids: tuple[str, ...]) -> None:
     """Remove ended evaluations with their attempts and errors. This cannot be undone."""
     deleted = []
     with Client(create=False) as client:
-        from jurat_common.v1.evaluations_pb2 import DeleteEvaluationRequest
-
         for evaluation_id in ids:
-            deleted.append(client.connection.call(DeleteEvaluationRequest(id=evaluation_id)).id)
+            deleted.append(client.evaluations.delete(evaluation_id))
             out.line(f"Deleted {deleted[-1]}.")
     out.value({"deleted": deleted})

@@ -1,0 +1,24 @@
+"""Cancel an evaluation, and keep what has finished."""
+
+import click
+
+from jurat.cli.output import Output, reports
+from jurat.client import Client
+
+
+@click.command()
+@click.argument("evaluation_id", metavar="ID")
+@reports
+def command(out: Output, evaluation_id: str) -> None:
+    """Cancel an evaluation, and keep what has finished. ID may be `last`."""
+    with Client(create=False) as client:
+        from jurat.cli.report import describe_counts, styled_status
+        from jurat.results import as_json
+
+        evaluation = client.evaluations.cancel(evaluation_id)
+    out.value(as_json(evaluation))
+    if evaluation.status == "cancelled":
+        out.line(f"Cancelled {evaluation.id}: {describe_counts(evaluation.counts)}.")
+        out.line(f"To finish it: jurat resume {evaluation.id}")
+    else:
+        out.line(f"{evaluation.id} had already ended: ", styled_status(evaluation.status), ".")

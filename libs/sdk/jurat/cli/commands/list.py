@@ -1,0 +1,49 @@
+"""List evaluations, newest first."""
+
+import itertools
+
+import click
+
+from jurat.cli.output import Output, reports
+from jurat.cli.text import local_time
+from jurat.client import Client
+
+_STATUSES = ("queued", "running", "passed", "failed", "error", "timed_out", "cancelled", "over_budget")
+
+
+@click.command()
+@click.option("--limit", "-n", type=click.IntRange(min=1), metavar="N", default=20, help="How many to list (20).")
+@click.option("--status", "statuses", type=click.Choice(_STATUSES), multiple=True, help="May be repeated.")
+@click.option("--app", metavar="NAME")
+@click.option("--environment", metavar="NAME")
+@click.option("--branch", metavar="NAME")
+@click.option("--suite", metavar="ID")
+@reports
+def command(out: Output, limit: int, statuses: tuple[str, ...], **filters: str | None) -> None:
+    """List evaluations, newest first."""
+    with Client(create=False) as client:
+        from jurat.cli.report import brief_pass_rate, styled_status
+        from jurat.results import as_json
+
+        chosen = {name: value for name, value in filters.items() if value}
+        found = list(itertools.islice(client.evaluations.list(statuses=statuses, **chosen), limit + 1))
+    out.value([as_json(evaluation) for evaluation in found[:limit]])
+    if not found:
+        out.line("No evaluation matches." if chosen or statuses else "No evaluations yet. Start one with `jurat run`.")
+        return
+    rows = [
+        (
+            evaluation.id,
+            local_time(evaluation.created_at_ms),
+            styled_status(evaluation.status),
+            f"{evaluation.counts.passed:,}",
+            f"{evaluation.counts.failed:,}",
+            f"{evaluation.counts.error:,}",
+            brief_pass_rate(evaluation.pass_rate, evaluation.counts, evaluation.total),
+            evaluation.title,
+        )
+        for evaluation in found[:limit]
+    ]
+    out.table(("id", "created", "status", "passed", "failed", "errors", "pass rate", "suites"), rows)
+    if len(found) > limit:
+        out.line(f"There are more: raise --limit above {limit}.")

@@ -1,0 +1,66 @@
+"""Evaluate suites."""
+
+import os
+from typing import Any
+
+import click
+
+from jurat.cli import exit_codes
+from jurat.cli.output import Output, Styled, reports
+from jurat.cli.run_options import run_options
+from jurat.cli.running import evaluate
+from jurat.cli.text import plural
+from jurat.client import Client
+from jurat_common.errors import InvalidInput
+
+DEFAULT_FILE = "jurat.yaml"
+
+
+@click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@run_options
+@click.option("--suite", "suites", multiple=True, metavar="ID", help="Only this suite. May be repeated.")
+@click.option("--app", metavar="NAME", help="Run a registered app on its workers, in place of FILE.")
+@click.option("--dry-run", is_flag=True, help="Show the settings, attempts and judge calls, and run nothing.")
+@reports
+def command(out: Output, files: tuple[str, ...], app: str | None, dry_run: bool, **options: Any) -> int:
+    """Evaluate the suites in each FILE: YAML, JSON, or Python with an App. The default is jurat.yaml."""
+    if not files and not app:
+        if not os.path.exists(DEFAULT_FILE):
+            raise InvalidInput(f"there is no {DEFAULT_FILE} here. Name a suite file, or write one with `jurat init`")
+        files = (DEFAULT_FILE,)
+    if dry_run:
+        del options["detach"], options["quiet"]
+        return _preview(out, files, app, options)
+    # A mistyped name is about to be refused, and must leave no store behind.
+    create = all(map(os.path.exists, files))
+    return evaluate(out, files, lambda run: run.start(app), create=create, **options)
+
+
+def _preview(out: Output, files: tuple[str, ...], app: str | None, options: dict[str, Any]) -> int:
+    out.shield()
+    with Client(create=False) as client:
+        from jurat.cli.report import setting_rows, setting_value
+        from jurat.results import as_json
+
+        preview = client.preview(*files, app=app, **options)
+    document = as_json(preview)
+    refusal = {"error": document["problems"][0]} if preview.problems else {}
+    out.value(refusal | document.pop("resolution") | document)
+    for suite in preview.suites:
+        resolution = suite.resolution
+        ceilings = {key: setting_value(key, ceiling) for key, ceiling in resolution.ceilings.items()}
+        rows: list[tuple[object, ...]] = [(*row, ceilings.get(row[0])) for row in setting_rows(resolution.settings)]
+        rows += [(key, "unavailable", "", reason) for key, reason in resolution.unavailable.items()]
+        out.line(Styled(suite.id, "bold"), f"  {_work(suite.attempts, suite.judge_calls)}")
+        out.table(("setting", "value", "source", "ceiling"), rows, indent="  ")
+        out.line()
+    online = f", on {plural(preview.workers_online, 'worker')} now online" if app else ""
+    out.line(f"Nothing was run. The run would make {_work(preview.attempts, preview.judge_calls)}{online}.")
+    for problem in preview.problems:
+        out.line(Styled("It would be refused: ", "bad"), problem.message)
+    return exit_codes.ERROR if preview.problems else exit_codes.PASSED
+
+
+def _work(attempts: int, judge_calls: int) -> str:
+    return f"{plural(attempts, 'attempt')} and {'up to ' if judge_calls else ''}{plural(judge_calls, 'judge call')}"

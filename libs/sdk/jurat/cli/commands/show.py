@@ -1,0 +1,66 @@
+"""Show an evaluation, or one of its cases in full."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING
+
+import click
+
+from jurat.cli import exit_codes
+from jurat.cli.output import Output, reports
+from jurat.cli.run_options import queue_timeout_option
+from jurat.client import Client
+from jurat_common.errors import NotFound, Unavailable
+
+if TYPE_CHECKING:
+    from jurat.results import Evaluation
+
+
+@click.command()
+@click.argument("evaluation_id", metavar="[ID]", default="last")
+@click.option("--case", metavar="ID", help="Show this case in full.")
+@click.option("--all", "every_failure", is_flag=True, help="Show every failure, not only the first ten.")
+@click.option("--wait", is_flag=True, help="Wait for the end, and exit as `run` would.")
+@queue_timeout_option
+@reports
+def command(
+    out: Output, evaluation_id: str, case: str | None, every_failure: bool, wait: bool, queue_timeout: str
+) -> int:
+    """Show an evaluation's frozen settings, failures, errors and summary. ID defaults to `last`."""
+    with Client(create=False) as client:
+        from jurat.cli.progress import showing_progress
+        from jurat.cli.report import report
+
+        if wait:
+            with showing_progress(out) as listener:
+                evaluation = client.evaluations.wait(
+                    evaluation_id, on_progress=listener, queue_timeout=queue_timeout, with_attempts=False
+                )
+        else:
+            evaluation = client.evaluations.get(evaluation_id)
+        if case:
+            _show_case(out, client, evaluation, case)
+        else:
+            report(out, client, evaluation, details=True, every_failure=every_failure)
+    return exit_codes.of_evaluation(evaluation.status) if wait else exit_codes.PASSED
+
+
+def _show_case(out: Output, client: Client, evaluation: Evaluation, case: str) -> None:
+    from jurat.cli.attempt_view import print_attempt
+    from jurat.results import Occurrence, from_message
+    from jurat_common.v1.errors_pb2 import GetErrorRequest
+
+    if not any(client.evaluations.attempts(evaluation.id, view="summary", case=case, page_size=1)):
+        raise NotFound(f"{evaluation.id} has no case {case!r}; `jurat export {evaluation.id}` lists its cases")
+    if out.json:
+        document = client.evaluations.document(evaluation.id, view="full", case=case)
+        out.value(document | {"errors": (error for error in document["errors"] if error["case"] in (case, ""))})
+        return
+    for attempt in client.evaluations.attempts(evaluation.id, view="full", case=case):
+        errors = []
+        for error_id in attempt.error_ids:
+            with contextlib.suppress(NotFound, Unavailable):
+                errors.append(from_message(Occurrence, client.connection.call(GetErrorRequest(id=error_id)).occurrence))
+        print_attempt(out, evaluation, attempt, errors)
+        out.line()

@@ -1,0 +1,125 @@
+"""Progress on standard error: a live bar on a terminal, and otherwise a plain line now and then."""
+
+import contextlib
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import one_line, plural, safe
+from jurat.client.options import Listener
+from jurat.results import Evaluation, Progress
+from jurat_common.durations import format_elapsed
+
+_PLAIN_EVERY_SECONDS = 10.0
+_RATE_WINDOW_SECONDS = 20.0
+_LEAST_SECONDS_FOR_A_RATE = 0.5
+
+
+class Pace:
+    """The recent rate of finished attempts. Work that a resumed evaluation took over is not part of it."""
+
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def describe(self, evaluation: Evaluation, now: float) -> list[Styled]:
+        if evaluation.status == "queued":
+            return [Styled(f"queued: {one_line(evaluation.waiting_for, 200) or 'waiting to start'}", "warn")]
+        counts, done = evaluation.counts, _done(evaluation)
+        parts = [Styled(f"{done:,}/{evaluation.total:,}", "bold"), Styled(f"  {counts.passed:,} passed", "good")]
+        if counts.failed:
+            parts.append(Styled(f"  {counts.failed:,} failed", "bad"))
+        if counts.error:
+            parts.append(Styled(f"  {plural(counts.error, 'error')}", "warn"))
+        if rate := self._rate(done, now):
+            speed = f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.1f}/s" if rate >= 1 else f"{rate * 60:.1f}/min"
+            left = max(round((evaluation.total - done) / rate), 1)
+            parts.append(Styled(f"  {speed}  about {f'{left}s' if left < 60 else format_elapsed(left * 1_000)} left"))
+        active = evaluation.active
+        return [*parts, Styled(f"  {active.running:,} running, {active.grading:,} grading", "dim")]
+
+    def _rate(self, done: int, now: float) -> float:
+        self._samples.append((now, done))
+        while len(self._samples) > 2 and now - self._samples[1][0] > _RATE_WINDOW_SECONDS:
+            self._samples.popleft()
+        then, done_then = self._samples[0]
+        return (done - done_then) / (now - then) if now - then >= _LEAST_SECONDS_FOR_A_RATE else 0.0
+
+
+@contextlib.contextmanager
+def showing_progress(out: Output, *, quiet: bool = False) -> Iterator[Listener | None]:
+    if quiet:
+        yield None
+    elif sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        with _live_bar() as listener:
+            yield listener
+    else:
+        yield _plain_lines(out)
+
+
+def _done(evaluation: Evaluation) -> int:
+    counts = evaluation.counts
+    return counts.passed + counts.failed + counts.error + counts.ungraded
+
+
+def _plain_lines(out: Output) -> Listener:
+    pace = Pace()
+    said_at, said_waiting_for = time.monotonic(), ""
+
+    def listen(progress: Progress) -> None:
+        nonlocal said_at, said_waiting_for
+        evaluation, now = progress.evaluation, time.monotonic()
+        parts = pace.describe(evaluation, now)
+        newly_waiting = evaluation.waiting_for not in ("", said_waiting_for)
+        if newly_waiting or (not evaluation.ended and now - said_at >= _PLAIN_EVERY_SECONDS):
+            said_at, said_waiting_for = now, evaluation.waiting_for
+            out.note(*parts)
+
+    return listen
+
+
+@contextlib.contextmanager
+def _live_bar() -> Iterator[Listener]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.spinner import Spinner
+    from rich.table import Table
+    from rich.text import Text
+
+    colours = {"good": "green", "bad": "red", "warn": "yellow"}
+    pace, spinner = Pace(), Spinner("dots")
+    # What the app prints goes above the bar, but only if it was bound for this terminal anyway.
+    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+
+    def listen(progress: Progress) -> None:
+        evaluation = progress.evaluation
+        parts = pace.describe(evaluation, time.monotonic())
+        text = Text.assemble(*((safe(text), colours.get(style, style)) for text, style in parts))
+        row = Table.grid(padding=(0, 1))
+        row.add_column(width=1)
+        row.add_column(width=20)
+        row.add_row(spinner, ProgressBar(total=evaluation.total, completed=_done(evaluation), width=20), text)
+        live.update(row)
+
+    debugger = sys.breakpointhook
+
+    def stop_for_debugger(*arguments: Any, **options: Any) -> Any:
+        """The bar would draw over the prompt of `breakpoint()` in the app."""
+        live.stop()
+        sys.breakpointhook = debugger
+        if "PYTHONBREAKPOINT" in os.environ or debugger is not sys.__breakpointhook__:
+            return debugger(*arguments, **options)
+        import pdb
+
+        return pdb.Pdb().set_trace(sys._getframe(1))
+
+    sys.breakpointhook = stop_for_debugger
+    try:
+        with live:
+            yield listen
+    finally:
+        sys.breakpointhook = debugger

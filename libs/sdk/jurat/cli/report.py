@@ -1,0 +1,245 @@
+"""An evaluation for people: its failures, its errors apart from them, the summary, and where to look next."""
+
+import contextlib
+import dataclasses
+import itertools
+import shlex
+from collections.abc import Mapping
+
+from jurat.cli.attempt_view import attempt_name, print_failure
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import dollars, local_time, one_line, percent, plural
+from jurat.client import Client
+from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting
+from jurat_common import limits
+from jurat_common.durations import format_duration, format_elapsed
+from jurat_common.errors import Unavailable
+from jurat_common.v1.errors_pb2 import GetErrorRequest, ListErrorGroupsRequest
+
+FAILURES_SHOWN = 10
+_CAUSES_SHOWN = 10
+_MESSAGE_CHARS = 600
+_DURATIONS = ("case_timeout", "timeout", "judge_timeout")
+_STATUS_STYLES = {"passed": "good", "failed": "bad", "queued": "dim", "running": "dim"}
+_RESUMABLE = ("error", "timed_out", "cancelled", "over_budget")
+
+
+def report(
+    out: Output,
+    client: Client,
+    evaluation: Evaluation,
+    *,
+    quiet: bool = False,
+    details: bool = False,
+    every_failure: bool = False,
+) -> None:
+    """`quiet` leaves only the summary; `details` adds the origin and the frozen settings."""
+    if out.json:
+        out.value(client.evaluations.document(evaluation.id))
+        if evaluation.status == "cancelled" and not details:
+            out.note(f"Cancelled. To finish it: jurat resume {evaluation.id}")
+        return
+    if details:
+        _print_details(out, evaluation)
+    first_failure = None
+    if not quiet:
+        first_failure = _print_failures(out, client, evaluation, None if every_failure else FAILURES_SHOWN)
+        _print_errors(out, client, evaluation)
+        out.line()
+    _print_summary(out, evaluation)
+    if not quiet:
+        _print_next_steps(out, client, evaluation, first_failure)
+
+
+def styled_status(status: str) -> Styled:
+    return Styled(status.replace("_", " "), _STATUS_STYLES.get(status, "warn"))
+
+
+def describe_counts(counts: Counts) -> str:
+    """Passed, failed and errors always; the others where there are any."""
+    named = [f"{counts.passed:,} passed", f"{counts.failed:,} failed", plural(counts.error, "error")]
+    others = list(dataclasses.asdict(counts).items())[len(named) :]
+    return ", ".join(named + [f"{count:,} {name.replace('_', ' ')}" for name, count in others if count])
+
+
+def brief_pass_rate(pass_rate: PassRate, counts: Counts, total: int) -> str:
+    """Never a bare rate where some attempts are not in it."""
+    if pass_rate.value is None:
+        return "-"
+    judged = counts.passed + counts.failed
+    return percent(pass_rate.value) + (f" of {judged:,}/{total:,}" if judged < total else "")
+
+
+def setting_rows(settings: Mapping[str, Setting]) -> list[tuple[str, str, Styled]]:
+    return [(key, setting_value(key, setting), Styled(setting.source, "dim")) for key, setting in settings.items()]
+
+
+def setting_value(key: str, setting: Setting) -> str:
+    if setting.value is None:
+        return "none"
+    if key in _DURATIONS:
+        return format_duration(setting.value)
+    return f"${setting.value:g}" if key == "budget" else str(setting.value)
+
+
+def _print_details(out: Output, evaluation: Evaluation) -> None:
+    origin = evaluation.origin
+    facts = {
+        "evaluation": evaluation.id,
+        "app": evaluation.app + (f" ({evaluation.environment})" if evaluation.environment else ""),
+        "created": local_time(evaluation.created_at_ms),
+        "commit": origin.commit[:12] + (" with uncommitted changes" if origin.dirty else ""),
+        "branch": origin.branch,
+        "CI job": origin.ci_url,
+        "resumes": evaluation.resumed_from,
+        "regrades": evaluation.regraded_from,
+    }
+    for name, value in facts.items():
+        if value:
+            out.line(Styled(f"{name:<12}", "dim"), value)
+    if not evaluation.settings:
+        return
+    out.line()
+    rows = setting_rows(evaluation.settings)
+    for suite in evaluation.suites:
+        differing = {key: setting for key, setting in suite.settings.items() if setting != evaluation.settings.get(key)}
+        rows += [(f"{key} in {suite.id}", value, source) for key, value, source in setting_rows(differing)]
+    out.table(("setting", "value", "source"), rows)
+
+
+def _print_failures(out: Output, client: Client, evaluation: Evaluation, most: int | None) -> Attempt | None:
+    """Returns the first."""
+    if not evaluation.counts.failed:
+        return None
+    out.line()
+    out.line(Styled(f"Failures ({evaluation.counts.failed:,})", "bold"))
+    failed = client.evaluations.attempts(evaluation.id, statuses=["failed"], page_size=most or limits.PAGE_SIZE)
+    first = None
+    for attempt in itertools.islice(failed, most):
+        first = first or attempt
+        print_failure(out, evaluation, attempt)
+    if most and evaluation.counts.failed > most:
+        out.line()
+        out.line(f"  …and {evaluation.counts.failed - most:,} more: jurat show {evaluation.id} --all")
+    return first
+
+
+def _print_errors(out: Output, client: Client, evaluation: Evaluation) -> None:
+    try:
+        request = ListErrorGroupsRequest(evaluation_id=evaluation.id, page_size=limits.PAGE_SIZE)
+        groups = client.connection.call(request).groups
+    except Unavailable:
+        _print_erred_attempts(out, client, evaluation)
+        return
+    # The summary already gives the reason why the evaluation was cut short.
+    causes = sorted(
+        (group for group in groups if group.latest_error_id != evaluation.error_id), key=lambda group: -group.count
+    )
+    if causes:
+        out.line()
+        out.line(Styled("Errors", "bold"), Styled("  neither passes nor failures", "dim"))
+    for group in causes[:_CAUSES_SHOWN]:
+        out.line()
+        message = one_line(group.failure.message, _MESSAGE_CHARS)
+        out.line(Styled(f"  {group.count:,} × {group.phase}: ", "warn"), message)
+        with contextlib.suppress(Unavailable):
+            example = client.connection.call(GetErrorRequest(id=group.latest_error_id)).occurrence
+            place = f"{'such as ' if group.count > 1 else ''}{example.suite}/{example.case}; " if example.case else ""
+            out.line(Styled(f"    {one_line(place, 300)}{place and ' '}see: jurat errors show {example.id}", "dim"))
+    if len(causes) > _CAUSES_SHOWN:
+        out.line()
+        out.line(f"  …and {plural(len(causes) - _CAUSES_SHOWN, 'other cause')}: jurat errors list")
+
+
+def _print_erred_attempts(out: Output, client: Client, evaluation: Evaluation) -> None:
+    """With the error store away, each attempt still has its short failure."""
+    if not evaluation.counts.error:
+        return
+    out.line()
+    out.line(Styled("Errors", "bold"), Styled("  their details cannot be read just now", "dim"))
+    erred = client.evaluations.attempts(evaluation.id, view="summary", statuses=["error"], page_size=_CAUSES_SHOWN)
+    for attempt in itertools.islice(erred, _CAUSES_SHOWN):
+        message = attempt.failure.message if attempt.failure else attempt.reason
+        out.line(Styled(f"  {attempt_name(evaluation, attempt)}: ", "warn"), one_line(message, _MESSAGE_CHARS))
+
+
+def _print_summary(out: Output, evaluation: Evaluation) -> None:
+    if len(evaluation.suites) > 1:
+        rows = [
+            (
+                suite.id,
+                styled_status(suite.status),
+                describe_counts(suite.counts),
+                brief_pass_rate(suite.pass_rate, suite.counts, suite.total),
+            )
+            for suite in evaluation.suites
+        ]
+        out.table(("suite", "status", "attempts", "pass rate"), rows)
+        out.line()
+    status, style = styled_status(evaluation.status)
+    took = ""
+    if evaluation.started_at_ms is not None and evaluation.finished_at_ms is not None:
+        took = f" in {format_elapsed(evaluation.finished_at_ms - evaluation.started_at_ms)}"
+    out.line(Styled(status.upper(), style), f"  {one_line(evaluation.title)}{took}  ", Styled(evaluation.id, "dim"))
+    active = "".join(f", {count:,} {name}" for name, count in dataclasses.asdict(evaluation.active).items() if count)
+    lines = {
+        "waiting": evaluation.waiting_for,
+        "stopped": _why_stopped(evaluation),
+        "attempts": describe_counts(evaluation.counts) + active,
+        "pass rate": _pass_rate(evaluation),
+        "cost": _cost(evaluation),
+    }
+    for name, text in lines.items():
+        if text:
+            out.line(Styled(f"  {name:<11}", "dim"), one_line(text, _MESSAGE_CHARS))
+
+
+def _why_stopped(evaluation: Evaluation) -> str:
+    if (timeout := evaluation.timeout) is None:
+        return evaluation.failure.message if evaluation.failure else ""
+    pending = f"; pending: {' and '.join(timeout.pending_phases)}" if timeout.pending_phases else ""
+    return (
+        f"at the limit of {format_duration(timeout.limit_ms)}, "
+        f"with {timeout.completed:,} completed and {timeout.remaining:,} remaining{pending}"
+    )
+
+
+def _pass_rate(evaluation: Evaluation) -> str:
+    rate, judged = evaluation.pass_rate, evaluation.counts.passed + evaluation.counts.failed
+    if rate.value is None:
+        return "none: no attempt passed or failed"
+    text = percent(rate.value)
+    if judged < evaluation.total:
+        text += f" of only the {judged:,} of {evaluation.total:,} attempts that passed or failed"
+    if rate.low is not None and rate.high is not None:
+        text += f" (95% interval {percent(rate.low)} to {percent(rate.high)})"
+    return text
+
+
+def _cost(evaluation: Evaluation) -> str:
+    cost = evaluation.cost
+    parts = [f"app {dollars(cost.app)}"]
+    if evaluation.verdicts or cost.judge:
+        parts.append(f"judge {dollars(cost.judge)} for {plural(evaluation.verdicts, 'verdict')}")
+    if evaluation.reused_verdicts:
+        parts.append(f"{plural(evaluation.reused_verdicts, 'verdict')} reused")
+    if cost.user:
+        parts.append(f"simulated user {dollars(cost.user)}")
+    return ", ".join(parts)
+
+
+def _print_next_steps(out: Output, client: Client, evaluation: Evaluation, failure: Attempt | None) -> None:
+    steps = []
+    if not evaluation.ended:
+        steps.append((f"jurat show {evaluation.id} --wait", "follow it"))
+    if failure:
+        steps.append((f"jurat show {evaluation.id} --case {shlex.quote(failure.case)}", "one case in full"))
+    if evaluation.error_id:
+        steps.append((f"jurat errors show {evaluation.error_id}", "why it stopped"))
+    if evaluation.status in _RESUMABLE:
+        steps.append((f"jurat resume {evaluation.id}", "keep what finished, and run the rest"))
+    if client.url:
+        steps.append((f"{client.url.rstrip('/')}/evaluations/{evaluation.id}", "in the Studio"))
+    out.line()
+    for command, purpose in steps or [(f"jurat show {evaluation.id}", "settings; add --case ID for one case in full")]:
+        out.line("  ", command, Styled(f"  # {purpose}", "dim"))

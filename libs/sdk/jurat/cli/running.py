@@ -1,0 +1,151 @@
+"""The life of a command that starts an evaluation: signals, detaching, progress, the report and the exit code."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from jurat.cli import exit_codes
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import plural
+from jurat.client import Client
+from jurat_common.errors import Refused
+
+if TYPE_CHECKING:
+    from jurat.client.runs import Run
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def evaluate(
+    out: Output,
+    files: Sequence[str],
+    begin: Callable[[Run], None],
+    *,
+    detach: bool,
+    quiet: bool,
+    create: bool = True,
+    **options: Any,
+) -> int:
+    """Call `begin` on a new run of `files`, see it to its end, and report it."""
+    if detach:
+        return _detach(out, files, begin, options)
+    out.shield()
+    with _interruptible() as listen_again, Client(create=create) as client:
+        from jurat.cli.progress import showing_progress
+        from jurat.cli.report import report
+
+        with client.prepare(*files, **options) as run:
+            begin(run)
+            listen_again()
+            try:
+                if not quiet:
+                    _announce(out, run)
+                with showing_progress(out, quiet=quiet) as listener:
+                    run.wait(listener, with_attempts=False)
+            except KeyboardInterrupt:
+                out.note("Cancelling. Teardown gets its time; press Ctrl-C again to leave at once.")
+                run.cancel()
+        report(out, client, run.evaluation, quiet=quiet)
+        return exit_codes.of_evaluation(run.evaluation.status)
+
+
+def _announce(out: Output, run: Run) -> None:
+    evaluation = run.evaluation
+    attempts = plural(evaluation.total, "attempt")
+    if not run.created:
+        said = "This idempotency key had already started it; nothing runs twice."
+    elif evaluation.resumed_from:
+        said = (
+            f"Resuming {evaluation.resumed_from} ({attempts}): "
+            f"{evaluation.counts.passed + evaluation.counts.failed:,} kept as they are, "
+            f"{evaluation.restarted:,} had started and will run again."
+        )
+    elif evaluation.regraded_from:
+        using = "stored checks and criteria" if run.judge_only else "suite as it is now"
+        said = f"Regrading {evaluation.regraded_from} ({attempts}) with the {using}. The app is not called."
+    else:
+        said = f"Running {evaluation.title} ({attempts})."
+    out.note(Styled(evaluation.id, "dim"), "  ", said)
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[Callable[[], None]]:
+    """The first Ctrl-C or SIGTERM raises KeyboardInterrupt; the second ends the process.
+
+    Gives a function that takes the signals back, because importing an app may install other handlers.
+    """
+    pid = os.getpid()
+
+    def leave(*_: object) -> None:
+        os._exit(exit_codes.INTERRUPTED)
+
+    def interrupt(*_: object) -> None:
+        # A process that the app forked inherits this handler, and must still end when it is told to.
+        if os.getpid() != pid:
+            leave()
+        handle_with(leave)
+        raise KeyboardInterrupt
+
+    def handle_with(handler: Callable[..., None]) -> None:
+        for number in _SIGNALS:
+            signal.signal(number, handler)
+
+    earlier = {number: signal.getsignal(number) for number in _SIGNALS}
+    handle_with(interrupt)
+    try:
+        yield lambda: handle_with(interrupt)
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _detach(out: Output, files: Sequence[str], begin: Callable[[Run], None], options: dict[str, Any]) -> int:
+    """A child starts the evaluation and says so, then lets this process go and does this machine's share of it."""
+    if not os.environ.get("JURAT_URL", "").strip():
+        raise Refused(
+            "--detach needs a server, because the embedded engine ends with the command. "
+            "Start one with `jurat serve`, and set JURAT_URL"
+        )
+    out.flush()
+    listening, telling = os.pipe()
+    if child := os.fork():
+        os.close(telling)
+        started = os.read(listening, 1)
+        if started:
+            return exit_codes.PASSED
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        return code if code >= 0 else exit_codes.ERROR
+    os.close(listening)
+    out.shield()
+    with _interruptible() as listen_again, Client() as client, client.prepare(*files, **options) as run:
+        begin(run)
+        listen_again()
+        evaluation = run.evaluation
+        if out.json:
+            out.value(client.evaluations.document(evaluation.id))
+        out.line(f"Started {evaluation.id} ({plural(evaluation.total, 'attempt')}).")
+        if evaluation.waiting_for:
+            out.line(f"It is queued: {evaluation.waiting_for}")
+        if run.works_here:
+            out.line(f"Process {os.getpid()} works on it in the background.")
+        out.line(f"Follow it with: jurat show {evaluation.id} --wait")
+        if run.works_here:
+            os.setsid()
+            _let_go_of_terminal(out)
+            os.write(telling, b"\n")
+            run.wait()
+    return exit_codes.PASSED
+
+
+def _let_go_of_terminal(out: Output) -> None:
+    """Whoever reads the command's output waits until every copy of it is closed."""
+    out.flush()
+    sys.stdout.flush()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {0, 1, 2, out.binary().fileno()}:
+        os.dup2(nowhere, descriptor)

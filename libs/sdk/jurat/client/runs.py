@@ -1,0 +1,195 @@
+"""Starts evaluations, and does this machine's share of them: the app's worker and the agent judge."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from jurat.client.options import Listener, Options, milliseconds, names, overrides
+from jurat.client.origin import find_origin
+from jurat.client.progress import follow
+from jurat.results import Evaluation, Preview, from_message
+from jurat_common.errors import InvalidInput, JuratError, Refused
+from jurat_common.jsondoc import clean_text
+from jurat_common.v1 import evaluations_pb2, results_pb2, suites_pb2
+
+if TYPE_CHECKING:
+    from jurat.client import Client, Source
+    from jurat.suites import LoadedApp
+
+DEFAULT_ENVIRONMENT = "local"
+DEFAULT_QUEUE_TIMEOUT = "5m"
+_CANCEL_SECONDS = 10.0
+
+
+class Run:
+    """An evaluation that this process starts. Leaving the `with` block cancels it if it cannot go on without us.
+
+    Begin it with one of `start`, `resume` and `regrade`.
+    """
+
+    evaluation: Evaluation
+    """As it was last seen."""
+
+    def __init__(self, client: Client, sources: Sequence[Source], options: Options) -> None:
+        self._client = client
+        self._sources = sources
+        self._options = options
+        self._overrides = overrides(options)
+        self._queue_timeout_ms = milliseconds(options.get("queue_timeout") or DEFAULT_QUEUE_TIMEOUT, "queue_timeout")
+        self._local = contextlib.ExitStack()
+        self._begun = False
+        self._cancelled = False
+        self.created = False
+        """False when the idempotency key had already started the evaluation."""
+        self.works_here = False
+        """Whether the evaluation needs this process, for its app or its judge."""
+        self.judge_only = False
+        """Whether this is a regrade that keeps the stored checks, criteria and evidence."""
+
+    def preview(self, app: str | None = None) -> Preview:
+        request = evaluations_pb2.PreviewEvaluationRequest(**self._selection(app), options=self._overrides)
+        request.worker_id, _ = self._start_worker(self._sources)
+        return from_message(Preview, self._client.connection.call(request))
+
+    def start(self, app: str | None = None) -> None:
+        self._begin(evaluations_pb2.StartEvaluationRequest(**self._selection(app)), self._sources)
+
+    def resume(self, evaluation_id: str) -> None:
+        self._refuse("resume finishes the cases that the evaluation had", "suites", "cases", "tags")
+        earlier = self._client.evaluations.get(evaluation_id)
+        sources = self._sources or ([] if self._workers_online(earlier) is not None else _remembered_files(earlier))
+        self._begin(evaluations_pb2.ResumeEvaluationRequest(id=earlier.id), sources, earlier.environment)
+
+    def regrade(self, evaluation_id: str, *, fresh: bool = False, judge_only: bool = False) -> None:
+        """Another judge alone is applied with `judge_only`, and also where the suite is out of reach."""
+        self._refuse("regrade grades the suites that the evaluation had", "suites")
+        earlier = self._client.evaluations.get(evaluation_id)
+        cases, tags = names(self._options.get("cases")), names(self._options.get("tags"))
+        sources = self._sources
+        if not sources and not judge_only:
+            online = self._workers_online(earlier)
+            reachable = not _missing_files(earlier) if online is None else online > 0
+            judge_only = not reachable and self._overrides.judge not in ("", "app") and not (cases or tags)
+            if online is None and not judge_only:
+                sources = _remembered_files(earlier, ", or change only the judge with --judge")
+        elif not sources and self._overrides.judge == "app" and self._workers_online(earlier) is None:
+            sources = _remembered_files(earlier)
+        self.judge_only = judge_only
+        request = evaluations_pb2.RegradeEvaluationRequest(
+            id=earlier.id, fresh=fresh, judge_only=judge_only, cases=cases, tags=tags
+        )
+        self._begin(request, sources, earlier.environment)
+
+    def wait(self, on_progress: Listener | None = None, *, with_attempts: bool = True) -> Evaluation:
+        """Block until the evaluation ends. Raises Unavailable if it stays queued, or its gateway is lost."""
+        listener = on_progress or self._options.get("on_progress")
+        self.evaluation = follow(
+            self._client, self.evaluation, listener, self._queue_timeout_ms, with_attempts=with_attempts
+        )
+        return self.evaluation
+
+    def cancel(self) -> None:
+        """May be called from any thread. An evaluation that has not begun yet is cancelled when it does."""
+        self._cancelled = True
+        if self._begun:
+            request = evaluations_pb2.CancelEvaluationRequest(id=self.evaluation.id)
+            cancelled = self._client.connection.call(request, timeout=_CANCEL_SECONDS).evaluation
+            self.evaluation = self._client.evaluations.typed(cancelled)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """Returns once the attempts that were under way have had their teardown."""
+        with self._local:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            if self.created and not self.evaluation.ended and (self.works_here or interrupted):
+                with contextlib.suppress(JuratError):
+                    self.cancel()
+
+    def _begin(self, request: Any, sources: Sequence[Source], environment: str = "") -> None:
+        request.worker_id, origin = self._start_worker(sources, environment)
+        request.origin.CopyFrom(origin)
+        request.options.CopyFrom(self._overrides)
+        request.idempotency_key = clean_text(self._options.get("idempotency_key") or "")
+        response = self._client.connection.call(request)
+        self.evaluation = self._client.evaluations.typed(response.evaluation)
+        self.created = response.created
+        self.works_here = self.created and (bool(request.worker_id) or self._client.url is None)
+        self._begun = True
+        if self._cancelled:
+            self.cancel()
+        judges = (suite.settings.get("judge") for suite in self.evaluation.suites)
+        if not self.evaluation.ended and any(judge and judge.value == "agent" for judge in judges):
+            from jurat.local_judges import start_agent_judge
+
+            self.works_here = True
+            self._local.callback(start_agent_judge(self._client.connection, self.evaluation.id).stop)
+
+    def _start_worker(self, sources: Sequence[Source], environment: str = "") -> tuple[str, results_pb2.Origin]:
+        """The id of a worker for this evaluation alone; empty when there is nothing to run here."""
+        if not sources:
+            return "", find_origin()
+        with _finding_origin(sources) as finding:
+            from jurat.worker import Worker
+
+            apps = _load(sources)
+        environment = self._options.get("environment") or environment or DEFAULT_ENVIRONMENT
+        origin = finding.result()
+        worker = Worker(self._client.connection, apps, environment=environment, exclusive=True, origin=origin)
+        worker.start()
+        self._local.callback(worker.stop, drain=False)
+        return worker.id, origin
+
+    def _selection(self, app: str | None) -> dict[str, Any]:
+        if bool(app) == bool(self._sources):
+            raise InvalidInput("give either suite files or the name of a registered app", field="app")
+        filters = {name: names(self._options.get(name)) for name in ("suites", "cases", "tags")}  # type: ignore[arg-type]
+        return filters | ({"app": app, "environment": self._options.get("environment")} if app else {})
+
+    def _refuse(self, reason: str, *filters: str) -> None:
+        for name in filters:
+            if self._options.get(name):
+                raise InvalidInput(f"{reason}, so it takes no filter on {name}", field=name)
+
+    def _workers_online(self, earlier: Evaluation) -> int | None:
+        """None unless a registered app's workers ran the evaluation."""
+        if earlier.exclusive or self._client.url is None:
+            return None
+        pages = self._client.connection.pages(suites_pb2.ListAppsRequest(name=earlier.app))
+        apps = (app for page in pages for app in page.apps if app.environment == earlier.environment)
+        return next((app.workers_online for app in apps), None)
+
+
+@contextlib.contextmanager
+def _finding_origin(sources: Sequence[Source]) -> Iterator[Future[results_pb2.Origin]]:
+    """Git runs while the suites load."""
+    folder = Path(sources[0]).absolute().parent if isinstance(sources[0], str | os.PathLike) else None
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(find_origin, folder)
+
+
+def _load(sources: Sequence[Source]) -> list[LoadedApp]:
+    from jurat import suites
+
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    apps = [suites.prepare(source) for source in sources if not isinstance(source, str | os.PathLike)]
+    apps = [*(suites.load(paths) if paths else ()), *apps]
+    if not any(app.suites for app in apps):
+        raise InvalidInput(f"the app {apps[0].name!r} has no suites to run; give it some with App(suites=[...])")
+    return apps
+
+
+def _missing_files(earlier: Evaluation) -> list[str]:
+    return [suite.path or suite.id for suite in earlier.suites if not os.path.isfile(suite.path)]
+
+
+def _remembered_files(earlier: Evaluation, other_way: str = "") -> list[str]:
+    if missing := _missing_files(earlier):
+        raise Refused(f"{earlier.id} ran {missing[0]}, which is not a file here. Name the suite's file{other_way}")
+    return list(dict.fromkeys(suite.path for suite in earlier.suites))

@@ -143,3 +143,13 @@ def test_older_spans_hold_messages_in_numbered_attributes_or_events():
     for raw in (numbered, span(1, {}) | {"events": events}):
         tempo = {"batches": [{"instrumentationLibrarySpans": [{"spans": [raw]}]}]}
         assert story(read([tempo])) == [("user", "Hi"), ("assistant", "Hello")]
+
+
+def test_a_role_is_known_in_any_letter_case_and_spacing():
+    assert story(read([{"role": " User ", "content": "Hi"}])) == [("user", "Hi")]
+
+
+def test_rebuilding_does_not_trust_the_header():
+    transcript = read(samples.codex())
+    claimed = transcript.header.model_copy(update={"tool_calls": 0, "content_hash": "x", "ended_at_ms": 10**30})
+    assert rebuild(claimed, transcript.events()).header == transcript.header

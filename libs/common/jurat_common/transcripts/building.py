@@ -14,6 +14,7 @@ from jurat_common.transcripts.repository import normalise_remote
 
 _SUMMARY_CHARS = 2_000
 _PLAN_ITEMS = 200
+_YEAR_10000_MS = 253_402_300_800_000
 # Message lists have no id, and ATIF writers may give every run the same one.
 _FORMATS_WITH_IDS = ("claude-code", "codex", "otlp")
 
@@ -58,7 +59,7 @@ class Builder:
             self._store(replace(event, text=text[start : start + EVENT_CHARS], continued=True))
 
     def saw_time(self, at_ms: int | None) -> None:
-        if at_ms:
+        if at_ms and 0 < at_ms < _YEAR_10000_MS:
             self._started = min(at_ms, self._started or at_ms)
             self._ended = max(at_ms, self._ended or at_ms)
 

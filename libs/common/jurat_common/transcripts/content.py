@@ -22,7 +22,7 @@ _MEDIA = {"image", "image_url", "input_image", "audio", "input_audio", "file", "
 
 
 def role_of(message: Record) -> Kind | None:
-    return ROLES.get(as_text(message.get("role")).lower())
+    return ROLES.get(as_text(message.get("role")).strip().lower())
 
 
 def message_events(message: Record, kind: Kind) -> Iterator[Event]:

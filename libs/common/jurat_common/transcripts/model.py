@@ -5,9 +5,9 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from jurat_common import limits
 from jurat_common.errors import InvalidInput
@@ -15,6 +15,7 @@ from jurat_common.errors import InvalidInput
 Format = Literal["claude-code", "codex", "openai", "anthropic", "otlp", "atif"]
 # "context" is what the model was told by its harness rather than by the person: prompts, reminders, summaries.
 Kind = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "context"]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 EVENT_CHARS = 100_000
 CHUNK_BYTES = limits.MIB
@@ -41,10 +42,10 @@ class Event:
 class Tokens:
     """Each token is in one field: `input` excludes what was read from or written to a cache."""
 
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
 
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(
@@ -84,11 +85,11 @@ class Header(BaseModel):
     plan: tuple[PlanItem, ...] = ()
     first_user_message: str = ""
     """Its first 2,000 characters."""
-    events: int = 0
-    tool_calls: int = 0
-    tool_results: int = 0
-    unknown_records: int = 0
-    cut_off_records: int = 0
+    events: Count = 0
+    tool_calls: Count = 0
+    tool_results: Count = 0
+    unknown_records: Count = 0
+    cut_off_records: Count = 0
     missing_files: tuple[str, ...] = ()
     """Files that the transcript refers to and that were not beside it."""
 

@@ -24,7 +24,7 @@ class _Tier:
     output: float
     cache_read: float
     cache_write: float
-    per_call: float = 0
+    thousand_calls: float = 0
 
 
 def is_priced(provider: str, model: str) -> bool:
@@ -42,7 +42,7 @@ def cost_of(usage: Usage, provider: str, model: str, price: Price | None = None)
     else:
         return None
     millionths = fresh * tier.input + read * tier.cache_read + written * tier.cache_write
-    return (millionths + usage.output_tokens * tier.output) / 1e6 + tier.per_call
+    return (millionths + usage.output_tokens * tier.output) / 1e6 + tier.thousand_calls / 1000
 
 
 def _own_tier(price: Price) -> _Tier:
@@ -64,15 +64,16 @@ def _listed_tiers(provider: str, model: str, period: int) -> tuple[_Tier, ...]:
     except LookupError:
         return ()
     listed = found.model_price
-    rates = (
-        listed.input_mtok,
-        listed.output_mtok,
-        listed.input_mtok if listed.cache_read_mtok is None else listed.cache_read_mtok,
-        listed.input_mtok if listed.cache_write_mtok is None else listed.cache_write_mtok,
-    )
-    starts = {-1, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))}
+    rates = {
+        "input": listed.input_mtok,
+        "output": listed.output_mtok,
+        "cache_read": listed.input_mtok if listed.cache_read_mtok is None else listed.cache_read_mtok,
+        "cache_write": listed.input_mtok if listed.cache_write_mtok is None else listed.cache_write_mtok,
+        "thousand_calls": listed.requests_kcount,
+    }
+    starts = {-1, *(tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ()))}
     return tuple(
-        _Tier(start, *(_rate_above(start, rate) for rate in rates), _rate_above(start, listed.requests_kcount) / 1000)
+        _Tier(start, **{kind: _rate_above(start, rate) for kind, rate in rates.items()})
         for start in sorted(starts, reverse=True)
     )
 

@@ -1,7 +1,37 @@
 """The judge service: it asks vendors for verdicts, completions and embeddings, and keeps no state."""
 
+from jurat_common.bus import Subject
+from jurat_common.calls import INSTALLATION
+from jurat_common.judging.environment import DEFAULT_MAX_CALLS, DEFAULT_MAX_TOKENS, MAX_CALLS, MAX_TOKENS, read_limit
+from jurat_common.judging.loop import EXCHANGE_TIMEOUT_SECONDS, GradingLoop
 from jurat_common.runtime import Runtime, Service
+from jurat_common.v1.gradings_pb2 import ExchangeGradingsRequest, GradingReport, GradingWork
+from jurat_judge.embeddings import Embedder
+from jurat_judge.grader import VendorGrader
+from jurat_judge.models import ModelHandlers
+from jurat_judge.vendors import Vendors
+
+GRACE_SECONDS = 10
 
 
 def create(runtime: Runtime) -> Service:
-    return Service(handlers=[])
+    max_calls = read_limit(runtime.env, MAX_CALLS, DEFAULT_MAX_CALLS)
+    max_tokens = read_limit(runtime.env, MAX_TOKENS, DEFAULT_MAX_TOKENS)
+    vendors = Vendors(runtime)
+    runtime.bus.subscribe(Subject.GRADINGS_WAITING, vendors.preload)
+    runtime.bus.subscribe(Subject.SETTINGS_CHANGED, vendors.forget)
+
+    async def exchange(report: GradingReport) -> GradingWork:
+        request = ExchangeGradingsRequest(report=report)
+        return (await runtime.peers.call(request, INSTALLATION, timeout=EXCHANGE_TIMEOUT_SECONDS)).work
+
+    async def grade() -> None:
+        # A command's engine stops when its command has gone, and then nobody waits for a verdict.
+        grace = GRACE_SECONDS if runtime.unattended else 0
+        loop = GradingLoop(exchange, VendorGrader(vendors, max_tokens), capacity=max_calls, grace_seconds=grace)
+        try:
+            await loop.run()
+        finally:
+            await vendors.close()
+
+    return Service(handlers=[ModelHandlers(vendors, Embedder(vendors, runtime.env), max_tokens)], tasks=[grade])

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from jurat_common import jsondoc
+from jurat_common.judging.quotes import QuoteFinder
 
 CRITERION_PROMPT_VERSION = "criterion-1"
 SESSION_PROMPT_VERSION = "session-1"
@@ -119,6 +120,10 @@ class Evidence:
         for name in dict.fromkeys([*(name for name in _FIELD_ORDER if name in self.fields), *self.fields]):
             lines += [f"<{name}-{code}>", _field_text(name, self.fields[name]), f"</{name}-{code}>"]
         return "\n".join([*lines, f"</evidence-{code}>"])
+
+    @cached_property
+    def quotes(self) -> QuoteFinder:
+        return QuoteFinder(self.fields, self.text)
 
 
 def _field_text(name: str, value: Any) -> str:

@@ -1,0 +1,18 @@
+"""The limits of one judge process, from its environment."""
+
+import re
+from collections.abc import Mapping
+
+from jurat_common.errors import InvalidInput
+
+MAX_CALLS = "JURAT_JUDGE_MAX_CALLS"
+MAX_TOKENS = "JURAT_JUDGE_MAX_TOKENS"
+DEFAULT_MAX_CALLS = 512
+DEFAULT_MAX_TOKENS = 4096
+
+
+def read_limit(env: Mapping[str, str], variable: str, default: int) -> int:
+    text = env.get(variable, "").strip() or str(default)
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise InvalidInput(f"{variable}: {text!r} is not a whole number from 1 to 999,999", field=variable)
+    return int(text)

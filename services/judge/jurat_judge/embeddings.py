@@ -1,0 +1,109 @@
+"""Turns texts into vectors of unit length, with a vendor's model or with one that runs here."""
+
+import asyncio
+import math
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jurat_common.errors import InvalidInput, Refused, Unavailable
+from jurat_common.judging.jobs import Bill
+from jurat_common.v1.models_pb2 import EmbedResponse
+from jurat_common.v1.run_settings_pb2 import Judge
+from jurat_judge.endpoint import Deadline
+from jurat_judge.faults import Response
+from jurat_judge.vendors import Vendors
+
+DEFAULT_MODELS = {"openai": "text-embedding-3-small", "cohere": "embed-v4.0", "local": "Xenova/all-MiniLM-L6-v2"}
+
+_TEXTS_PER_CALL = {"openai": 2048, "cohere": 96}
+# OpenAI takes 300,000 tokens in a call, and a token is at least a byte.
+_BYTES_PER_CALL = 300_000
+_LOCAL_BATCH = 32
+
+
+class Embedder:
+    def __init__(self, vendors: Vendors, env: Mapping[str, str]) -> None:
+        self._vendors = vendors
+        self._env = env
+        self._local_models: dict[str, Any] = {}
+        self._local_lock = threading.Lock()
+
+    async def embed(self, project: str, choice: str, texts: Sequence[str]) -> EmbedResponse:
+        provider, _, model = choice.partition(":")
+        if provider not in DEFAULT_MODELS:
+            message = f"provider: {choice!r} has no embeddings; use {', '.join(DEFAULT_MODELS)}"
+            raise InvalidInput(message, field="provider")
+        model = model or DEFAULT_MODELS[provider]
+        response = EmbedResponse(model=f"{provider}:{model}")
+        if provider == "local" or not texts:
+            vectors = await asyncio.to_thread(self._embed_here, model, list(texts)) if texts else []
+            response.cost = 0
+        else:
+            bill = Bill()
+            vectors = await self._embed_at_vendor(project, Judge(provider=provider, model=model), texts, bill)
+            if bill.cost is not None:
+                response.cost = bill.cost
+        for vector in vectors:
+            response.vectors.add(values=vector)
+        return response
+
+    async def _embed_at_vendor(self, project: str, model: Judge, texts: Sequence[str], bill: Bill) -> list[list[float]]:
+        deadline = Deadline.after(model.timeout_ms)
+        vendor = await self._vendors.reach(project, model.provider, deadline)
+        vectors = []
+        # Vendors refuse an empty text, and an app may well answer with one.
+        for batch in _batches([text or " " for text in texts], _TEXTS_PER_CALL[model.provider]):
+            body = {"model": model.model, "input": batch, "encoding_format": "float"}
+            vectors += await vendor.post("/embeddings", body, partial(_read_vectors, len(batch)), model, deadline, bill)
+        return vectors
+
+    def _embed_here(self, model: str, texts: list[str]) -> list[list[float]]:
+        with self._local_lock:
+            if model not in self._local_models:
+                self._local_models[model] = self._load(model)
+            return [_unit(vector.tolist()) for vector in self._local_models[model].embed(texts, _LOCAL_BATCH)]
+
+    def _load(self, model: str) -> Any:
+        try:
+            from fastembed import TextEmbedding
+            from fastembed.common.model_description import ModelSource, PoolingType
+        except ImportError as error:
+            raise Refused("local embeddings need an extra: pip install 'jurat[local]'") from error
+        if model.lower() not in {known["model"].lower() for known in TextEmbedding.list_supported_models()}:
+            if model != DEFAULT_MODELS["local"]:
+                raise InvalidInput(f"provider: fastembed does not list the model {model!r}", field="provider")
+            TextEmbedding.add_custom_model(model, PoolingType.MEAN, True, ModelSource(hf=model), dim=384)
+        # fastembed's own default is the shared temporary folder, which a restart empties.
+        caches = Path(self._env.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        try:
+            return TextEmbedding(model, cache_dir=self._env.get("FASTEMBED_CACHE_PATH") or str(caches / "fastembed"))
+        except Exception as error:
+            raise Unavailable(f"the embedding model {model} could not be downloaded or loaded: {error}") from error
+
+
+def _batches(texts: list[str], most: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        length = len(text.encode())
+        if batch and (len(batch) == most or size + length > _BYTES_PER_CALL):
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
+        size += length
+    yield batch
+
+
+def _read_vectors(count: int, response: Response) -> list[list[float]]:
+    by_index = {item["index"]: item["embedding"] for item in response.body["data"]}
+    return [_unit(by_index[index]) for index in range(count)]
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector)
+    if not 0 < length < math.inf:
+        raise ValueError("the vector has no direction")
+    return [value / length for value in vector]

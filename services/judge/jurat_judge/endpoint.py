@@ -1,0 +1,129 @@
+"""One vendor under one set of credentials: retries, the rate of calls, and telling an outage from a bad request."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from jurat_common import jsondoc
+from jurat_common.judging.failures import CALLS_THAT_SHOW_AN_OUTAGE, Fault, JudgeError, timed_out
+from jurat_judge.faults import RATE_LIMITED, Response, VendorError, classify
+from jurat_judge.sdk import SdkClient
+from jurat_judge.throttle import Throttle
+
+T = TypeVar("T")
+
+TRIES = 6
+FIRST_BACKOFF_SECONDS = 0.25
+LONGEST_BACKOFF_SECONDS = 8.0
+# Vendors count calls by the minute, so a rate limit that lets nothing through for longer is not going to lift.
+RATE_LIMIT_PATIENCE_SECONDS = 70.0
+DEFAULT_TIMEOUT_MS = 300_000
+
+
+@dataclass(frozen=True, slots=True)
+class Deadline:
+    """The time allowed for one answer, over all of its calls."""
+
+    timeout_ms: int
+    at: float
+
+    @classmethod
+    def after(cls, timeout_ms: int) -> "Deadline":
+        timeout_ms = timeout_ms or DEFAULT_TIMEOUT_MS
+        return cls(timeout_ms, asyncio.get_running_loop().time() + timeout_ms / 1000)
+
+
+class Endpoint:
+    def __init__(self, provider: str, client: SdkClient, key_source: str) -> None:
+        self.provider = provider
+        self.client = client
+        self.throttle = Throttle()
+        self._key_source = key_source
+        self._now = asyncio.get_running_loop().time
+        self.last_used = self._now()
+        self._last_answered = float("-inf")
+        self._given_up = 0
+
+    async def post(
+        self,
+        path: str,
+        body: dict[str, Any],
+        deadline: Deadline,
+        read: Callable[[Response], T],
+        charge: Callable[[Response], None],
+    ) -> T:
+        """Call until there is an answer to `read`. `charge` sees each response with status 200. Raises JudgeError."""
+        content = jsondoc.dump(body)
+        self.last_used = started = self._now()
+        failure: VendorError | None = None
+        tries = rate_limits = 0
+        try:
+            async with asyncio.timeout_at(deadline.at):
+                while True:
+                    async with self.throttle as turn:
+                        try:
+                            response = await self.client.send(path, content)
+                            if response.status == 200:
+                                charge(response)
+                            answer = self._read(response, body["model"], read)
+                        except VendorError as error:
+                            failure = error
+                        else:
+                            self._answered()
+                            self.throttle.grow()
+                            return answer
+                        if failure.fault is not Fault.RETRY:
+                            self._answered()
+                            raise failure
+                        tries += 1
+                        if failure.code == RATE_LIMITED:
+                            rate_limits += 1
+                            self.throttle.shrink(turn)
+                        backoff = min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, 10))
+                        wait = failure.retry_after + backoff * random.uniform(0.5, 1)
+                        silence = self._now() - max(started, self._last_answered)
+                        if (
+                            tries - rate_limits >= TRIES
+                            or (rate_limits and silence > RATE_LIMIT_PATIENCE_SECONDS)
+                            or self._now() + wait >= deadline.at
+                        ):
+                            raise self._give_up(failure, started)
+                        # The turn is kept while waiting, or new calls would run into the same limit.
+                        await asyncio.sleep(wait)
+        except TimeoutError:
+            late = timed_out(self.provider, deadline.timeout_ms)
+            late.response = failure.response if failure else None
+            raise self._give_up(late, started) from failure
+
+    async def get(self, path: str, deadline: Deadline, read: Callable[[Response], T]) -> T:
+        """One try. Raises JudgeError."""
+        try:
+            async with asyncio.timeout_at(deadline.at):
+                return self._read(await self.client.send(path, None), "", read)
+        except TimeoutError:
+            raise JudgeError("judge_timeout", f"{self.provider} did not answer in time", fault=Fault.RETRY) from None
+
+    def _read(self, response: Response, model: str, read: Callable[[Response], T]) -> T:
+        if response.error is not None:
+            raise classify(response, provider=self.provider, model=model, key_source=self._key_source)
+        try:
+            return read(response)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            message = f"{self.provider} answered in a form that is not its API's; check its base URL"
+            raise VendorError("vendor_unavailable", message, fault=Fault.RETRY, response=response.describe()) from error
+
+    def _answered(self) -> None:
+        self._last_answered, self._given_up = self._now(), 0
+
+    def _give_up(self, failure: JudgeError, started: float) -> JudgeError:
+        """Once call after call fails with no answer in between, the fault is the vendor's and not the call's."""
+        if self._last_answered < started:
+            self._given_up += 1
+        if self._given_up >= CALLS_THAT_SHOW_AN_OUTAGE:
+            message = f"{failure.message}. No call is getting through; try again later, or choose another judge"
+            outage = JudgeError("vendor_outage", message, fault=Fault.VENDOR, response=failure.response)
+            outage.__cause__ = failure
+            return outage
+        return failure

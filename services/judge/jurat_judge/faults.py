@@ -1,0 +1,139 @@
+"""Reads a vendor's error. Its status alone does not say whether to wait, to stop calling, or to give up on one call."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from jurat_common.judging.failures import Fault, JudgeError
+from jurat_common.redaction import redact_text
+
+_QUOTA_CODES = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded"
+)
+_QUOTA_WORDS = re.compile(r"credit balance is too low|reached your specified")
+_TOO_LARGE = re.compile(
+    r"context_length_exceeded|exceed_context_size|context size|maximum context length|prompt is too long"
+    r"|too many tokens|request[_ ]too[_ ]large"
+)
+_UNKNOWN_MODEL = re.compile(r"model_not_found|not a valid model id|no endpoints found")
+_QUOTED_CHARS = 300
+
+RATE_LIMITED = "vendor_rate_limited"
+TOO_LARGE = "evidence_too_large"
+
+
+@dataclass(slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: Any
+    """JSON, or the text when it is none."""
+
+    def describe(self) -> dict[str, Any]:
+        body_id = self.body.get("id") if isinstance(self.body, dict) else None
+        request_id = self.headers.get("request-id") or self.headers.get("x-request-id") or body_id
+        return {"status": self.status, "headers": dict(self.headers), "body": self.body, "request_id": request_id}
+
+    @property
+    def retry_after(self) -> float:
+        """The seconds that the vendor asks us to wait; 0 when it does not say."""
+        for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+            if re.fullmatch(r"\d+(\.\d+)?", value := self.headers.get(header, "")):
+                return float(value) / per_second
+        try:
+            return max(0, parsedate_to_datetime(self.headers.get("retry-after", "")).timestamp() - time.time())
+        except ValueError:
+            return 0
+
+    @property
+    def error(self) -> Any:
+        """What the body says went wrong, or None. OpenRouter also reports errors under status 200."""
+        body = self.body
+        if self.status >= 300:
+            return body.get("error") or body if isinstance(body, dict) else body or ""
+        if not isinstance(body, dict):
+            return "the answer is not a JSON object"
+        match body:
+            case {"error": error} if error:
+                return error
+            case {"choices": [{"error": error}, *_]} if error:
+                return error
+            case {"choices": [{"finish_reason": "error"}, *_]}:
+                return "the model stopped with an error"
+        return None
+
+
+class VendorError(JudgeError):
+    retry_after = 0.0
+
+
+def classify(response: Response, *, provider: str, model: str, key_source: str) -> VendorError:
+    """The error of a response that has one, with a message that says what to do."""
+    error = response.error if isinstance(response.error, dict) else {"message": response.error}
+    status = response.status
+    if status < 300:
+        status = int(error["code"]) if re.fullmatch(r"[45]\d\d", str(error.get("code"))) else 502
+    said = " ".join(str(error.get("message") or "").split())
+    code, fault = _kind(provider, status, error, said.lower(), "retry-after" in response.headers)
+    key = f"the key ({key_source})" if key_source else "a call without a key"
+    lead = {
+        "vendor_key_refused": f"{provider} refused {key}; give it a valid key that may use this API",
+        "vendor_quota_spent": f"{provider} has no quota or credit left for {key}; add some, or choose another judge",
+        "vendor_redirected": f"{provider} answered with a redirect, which is not followed; correct its base URL",
+        "model_not_found": f"{provider} does not offer {model or 'this'}; check the model's name and the base URL",
+        TOO_LARGE: f"the request is too large for {provider}:{model}",
+        RATE_LIMITED: f"{provider} is limiting the rate of calls",
+        "vendor_unavailable": f"{provider} is not working",
+        "vendor_rejected": f"{provider} rejected the request",
+    }[code]
+    message = f"{lead} (HTTP {status}: {shorten(said)})" if said else f"{lead} (HTTP {status})"
+    failure = VendorError(code, message, fault=fault, response=response.describe())
+    failure.retry_after = response.retry_after
+    return failure
+
+
+def shorten(said: str) -> str:
+    # Cutting first could leave the start of a key, which redaction would no longer recognise.
+    said = redact_text(said)
+    return said if len(said) <= _QUOTED_CHARS else f"{said[:_QUOTED_CHARS]}…"
+
+
+def _kind(provider: str, status: int, error: dict[str, Any], said: str, has_retry_after: bool) -> tuple[str, Fault]:
+    # Not the whole body: it may repeat our prompt, whose words must not decide that a vendor is out.
+    details = error["details"] if isinstance(error.get("details"), dict) else {}
+    metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    codes = f"{error.get('type')} {error.get('code')} {details.get('error_code')} {metadata.get('error_type')}"
+    words = f"{codes} {said}"
+    if status < 400:
+        return "vendor_redirected", Fault.VENDOR
+    if status in (401, 498):
+        return "vendor_key_refused", Fault.VENDOR
+    if provider == "openrouter" and status == 402:
+        if "weight_exceeds_budget" in f"{words} {metadata}":
+            return TOO_LARGE, Fault.REQUEST
+        if has_retry_after or metadata.get("limit_source") == "openrouter_in_flight_budget":
+            return RATE_LIMITED, Fault.RETRY
+    if provider == "openrouter" and status == 403:
+        spent = "limit_source" in metadata
+        return ("vendor_quota_spent", Fault.VENDOR) if spent else ("vendor_rejected", Fault.REQUEST)
+    if (
+        status == 402
+        or _QUOTA_CODES.search(codes)
+        or (provider == "anthropic" and status == 400 and _QUOTA_WORDS.search(said))
+        or (provider == "cohere" and status == 429 and "month" in said)
+    ):
+        return "vendor_quota_spent", Fault.VENDOR
+    if status == 404 or (status in (400, 403) and _UNKNOWN_MODEL.search(words)):
+        return "model_not_found", Fault.MODEL
+    if status == 403:
+        return "vendor_key_refused", Fault.VENDOR
+    if status == 429:
+        return (TOO_LARGE, Fault.REQUEST) if "request too large" in said else (RATE_LIMITED, Fault.RETRY)
+    if status == 413 or _TOO_LARGE.search(words):
+        return TOO_LARGE, Fault.REQUEST
+    if status in (408, 409) or status >= 500:
+        return "vendor_unavailable", Fault.RETRY
+    return "vendor_rejected", Fault.REQUEST

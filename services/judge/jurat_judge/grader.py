@@ -1,0 +1,84 @@
+"""Grades with a vendor's model."""
+
+from jurat_common import jsondoc
+from jurat_common.judging.failures import JudgeError
+from jurat_common.judging.jobs import Job
+from jurat_common.judging.prompts import Evidence, Prompt
+from jurat_common.judging.replies import Reply, ask_for_verdict
+from jurat_common.v1.results_pb2 import Verdict
+from jurat_judge.endpoint import Deadline
+from jurat_judge.faults import TOO_LARGE
+from jurat_judge.formats import Chat
+from jurat_judge.vendors import Vendors
+
+# OpenAI's reasoning models refuse a temperature, also through OpenRouter, and so does Anthropic's API.
+_PROVIDERS_WITH_TEMPERATURE = ("cohere", "managed")
+_OPTIONAL_EVIDENCE = ("history", "events", "outputs")
+
+
+class VendorGrader:
+    def __init__(self, vendors: Vendors, max_tokens: int) -> None:
+        self._vendors = vendors
+        self._max_tokens = max_tokens
+
+    async def __call__(self, job: Job, prompt: Prompt) -> Verdict:
+        judge = job.grading.judge
+        deadline = Deadline.after(judge.timeout_ms)
+        vendor = await self._vendors.reach(job.project, judge.provider, deadline)
+        chat = Chat(
+            model=judge.model or vendor.model,
+            system=prompt.system,
+            prefix=prompt.evidence.text,
+            messages=[("user", prompt.task)],
+            schema=prompt.schema,
+            max_tokens=self._max_tokens,
+            temperature=0 if judge.provider in _PROVIDERS_WITH_TEMPERATURE else None,
+            cache_key=_cache_key(job),
+        )
+
+        async def ask(earlier: Reply | None) -> Reply:
+            if earlier is not None:
+                # The same request at temperature 0 would only bring the same reply.
+                chat.temperature = None
+                chat.max_tokens *= 2 if earlier.cut_off else 1
+            reply = await vendor.chat(chat, judge, deadline, job.bill)
+            if judge.provider == "managed" and earlier is None and _was_silently_cut(job, prompt):
+                message = f"the server of managed:{chat.model} cut the prompt short; raise its context length"
+                raise JudgeError(TOO_LARGE, message, response=reply.describe())
+            return reply
+
+        try:
+            return await ask_for_verdict(prompt, ask)
+        except JudgeError as error:
+            if error.code != TOO_LARGE:
+                raise
+            message = f"the evidence is too large for the judge: {_what_to_leave_out(job.evidence)}. {error.message}"
+            raise JudgeError(TOO_LARGE, message, response=error.response) from error
+
+
+def _cache_key(job: Job) -> str:
+    """Writing a long prefix to the cache costs a quarter more, which pays only if another call is going to read it."""
+    kind, evidence = job.grading.kind, job.evidence
+    if kind == "retrospective":
+        return ""
+    if not evidence.cacheable:
+        return kind
+    return job.grading.evidence_hash if kind == "question" or evidence.gradings > 1 else ""
+
+
+def _was_silently_cut(job: Job, prompt: Prompt) -> bool:
+    """Ollama cuts a prompt to its context without saying so. It then counts a round number of tokens, and too few."""
+    usage = job.bill.usage
+    tokens = usage.input_tokens + usage.cache_read_tokens if usage else 0
+    return tokens > 2000 and (tokens + 8) % 1024 <= 16 and tokens < len(prompt.text.split())
+
+
+def _what_to_leave_out(evidence: Evidence) -> str:
+    if "trace" in evidence.fields:
+        return "lower the setting sessions.max_trace_chars, or choose a model with a larger context"
+    sizes = {name: len(jsondoc.text_of(value)) for name, value in evidence.fields.items()}
+    largest = max(sizes, key=sizes.__getitem__, default="answer")
+    part = f"its largest part is `{largest}` ({sizes.get(largest, 0):,} characters)"
+    if largest in _OPTIONAL_EVIDENCE:
+        return f"{part}; leave it out with `evidence: {{{largest}: false}}`, or list only the names that matter"
+    return f"{part}; shorten it, or choose a model with a larger context"

@@ -1,0 +1,130 @@
+"""The calls of models.proto."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jurat_common import jsondoc
+from jurat_common.calls import Caller
+from jurat_common.errors import InvalidInput, NotFound, Refused, Unavailable
+from jurat_common.judging.failures import Fault, JudgeError
+from jurat_common.judging.jobs import Bill
+from jurat_common.v1.models_pb2 import (
+    CompleteRequest,
+    CompleteResponse,
+    EmbedRequest,
+    EmbedResponse,
+    ListModelsRequest,
+    ListModelsResponse,
+)
+from jurat_judge.embeddings import Embedder
+from jurat_judge.endpoint import Deadline
+from jurat_judge.faults import Response
+from jurat_judge.formats import FORMATS, Chat
+from jurat_judge.vendors import Vendors
+
+_ROLES = ("system", "user", "assistant")
+_LIST_TIMEOUT_MS = 10_000
+_ERRORS = {Fault.REQUEST: InvalidInput, Fault.RETRY: Unavailable, Fault.VENDOR: Refused, Fault.MODEL: Refused}
+
+
+class ModelHandlers:
+    def __init__(self, vendors: Vendors, embedder: Embedder, max_tokens: int) -> None:
+        self._vendors = vendors
+        self._embedder = embedder
+        self._max_tokens = max_tokens
+
+    async def complete(self, request: CompleteRequest, caller: Caller) -> CompleteResponse:
+        model = request.model
+        _check_provider(model.provider, field="model.provider")
+        chat = self._chat(request)
+        deadline, bill = Deadline.after(model.timeout_ms), Bill()
+        with _as_jurat_errors():
+            vendor = await self._vendors.reach(caller.project, model.provider, deadline)
+            if not chat.model or model.provider == "managed":
+                chat.model = vendor.model
+            reply = await vendor.chat(chat, model, deadline, bill)
+        # Plain text that stops at the caller's limit is an answer; half of a JSON document, or nothing, is not.
+        if chat.schema or not reply.text:
+            if reply.cut_off:
+                advice = "at the request's max_tokens" if request.HasField("max_tokens") else reply.cut_off
+                raise Refused(f"the reply of {model.provider}:{chat.model} was cut off {advice}")
+            if reply.refused:
+                raise Refused(f"{model.provider}:{chat.model} refused to answer")
+        return CompleteResponse(text=jsondoc.clean_text(reply.text), usage=bill.usage, cost=bill.cost, model=chat.model)
+
+    async def embed(self, request: EmbedRequest, caller: Caller) -> EmbedResponse:
+        with _as_jurat_errors():
+            return await self._embedder.embed(caller.project, request.provider, request.texts)
+
+    async def list_models(self, request: ListModelsRequest, caller: Caller) -> ListModelsResponse:
+        _check_provider(request.provider, field="provider")
+        spelling = FORMATS[request.provider]
+
+        def read(response: Response) -> ListModelsResponse:
+            listing = ListModelsResponse()
+            for model in response.body["data"]:
+                listing.models.add(id=model["id"], shutdown_date=spelling.shutdown_date(model))
+            return listing
+
+        deadline = Deadline.after(_LIST_TIMEOUT_MS)
+        with _as_jurat_errors():
+            vendor = await self._vendors.reach(caller.project, request.provider, deadline)
+            try:
+                return await vendor.endpoint.get(spelling.models_path, deadline, read)
+            except JudgeError as error:
+                if error.fault in (Fault.MODEL, Fault.REQUEST):
+                    raise NotFound(f"{request.provider} gives no list of models at its base URL") from error
+                raise
+
+    def _chat(self, request: CompleteRequest) -> Chat:
+        for index, message in enumerate(request.messages):
+            if message.role not in _ROLES:
+                field = f"messages[{index}].role"
+                raise InvalidInput(f"{field}: {message.role!r} is not one of {', '.join(_ROLES)}", field=field)
+        turns = [(message.role, message.content) for message in request.messages if message.role != "system"]
+        if not turns:
+            raise InvalidInput("messages: there is no message to answer", field="messages")
+        if request.HasField("max_tokens") and request.max_tokens < 1:
+            raise InvalidInput("max_tokens: must be 1 or more", field="max_tokens")
+        schema = jsondoc.parse(request.schema, where="schema") if request.schema else None
+        if not isinstance(schema, dict | None):
+            raise InvalidInput("schema: a JSON Schema is an object", field="schema")
+        return Chat(
+            model=request.model.model,
+            system="\n\n".join(message.content for message in request.messages if message.role == "system"),
+            messages=turns,
+            max_tokens=request.max_tokens or self._max_tokens,
+            schema=schema,
+            strict=_is_closed(schema),
+            temperature=request.temperature if request.HasField("temperature") else None,
+        )
+
+
+def _is_closed(schema: Any) -> bool:
+    """Whether each object requires all of its fields and allows no others, without which OpenAI refuses `strict`."""
+    if isinstance(schema, list):
+        return all(map(_is_closed, schema))
+    if not isinstance(schema, dict):
+        return True
+    if schema.get("type") == "object":
+        fields, required = schema.get("properties"), schema.get("required")
+        if not (isinstance(fields, dict) and isinstance(required, list) and all(name in required for name in fields)):
+            return False
+        if schema.get("additionalProperties") is not False:
+            return False
+    return all(map(_is_closed, schema.values()))
+
+
+def _check_provider(provider: str, *, field: str) -> None:
+    if provider not in FORMATS:
+        raise InvalidInput(f"{field}: {provider!r} has no models to call; use {', '.join(FORMATS)}", field=field)
+
+
+@contextmanager
+def _as_jurat_errors() -> Iterator[None]:
+    try:
+        yield
+    except JudgeError as error:
+        kind = Unavailable if error.code == "vendor_outage" else _ERRORS[error.fault]
+        raise kind(jsondoc.clean_text(error.message)) from error

@@ -1,0 +1,83 @@
+"""The vendors' SDKs by their cheapest route: aiohttp, no retries of their own, and bodies that are already JSON."""
+
+import importlib
+import json
+import ssl
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+from jurat_common import jsondoc
+from jurat_common.addresses import is_loopback
+from jurat_common.judging.failures import Fault
+from jurat_common.v1.providers_pb2 import GetConnectionResponse
+from jurat_judge.faults import Response, VendorError, shorten
+
+_CONNECT_SECONDS = 5
+_CONNECTIONS = 10_000
+
+
+def import_sdk(provider: str) -> ModuleType:
+    """Takes about half a second the first time, so call it off the event loop."""
+    sdk = importlib.import_module("anthropic" if provider == "anthropic" else "openai")
+    importlib.import_module("aiohttp")
+    return sdk
+
+
+class SdkClient:
+    """Make it off the event loop, and use it on one loop."""
+
+    def __init__(self, provider: str, connection: GetConnectionResponse, env: Mapping[str, str]) -> None:
+        self._sdk = sdk = import_sdk(provider)
+        self._provider = provider
+        import httpx2
+
+        self._raw = httpx2.Response
+        url = httpx2.URL(connection.base_url)
+        self._host = url.netloc.decode()
+        direct = is_loopback(url.host)
+        timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+        http_client = sdk.DefaultAioHttpClient(
+            trust_env=not direct,
+            # Loading the certificates takes 30 ms, for nothing where there is neither TLS nor a proxy.
+            verify=url.scheme == "https" and ssl.create_default_context() if direct else True,
+            # A redirect would carry the key to another host.
+            follow_redirects=False,
+            limits=httpx2.Limits(max_connections=_CONNECTIONS),
+            timeout=timeout,
+        )
+        # Given no key, the openai SDK sends OPENAI_API_KEY, whatever the address.
+        options = {"api_key": connection.api_key or "none", "base_url": url, "http_client": http_client}
+        if provider == "anthropic":
+            self._client = sdk.AsyncAnthropic(**options, max_retries=0, timeout=timeout, open_telemetry=False)
+        else:
+            self._client = sdk.AsyncOpenAI(**options, max_retries=0, timeout=timeout)
+        if provider not in ("anthropic", "openai") or connection.api_key != env.get(f"{provider.upper()}_API_KEY"):
+            # The SDKs read these from the environment, where they belong to that vendor's key alone.
+            self._client.organization = self._client.project = self._client.admin_api_key = None
+            self._client._custom_headers = {}
+
+    async def send(self, path: str, content: bytes | None) -> Response:
+        """One POST, or a GET when there is no content. Raises VendorError only when no answer came."""
+        try:
+            if content is None:
+                raw = await self._client.get(path, cast_to=self._raw)
+            else:
+                raw = await self._client.post(path, cast_to=self._raw, content=content)
+        except self._sdk.APIStatusError as error:
+            raw = error.response
+        except self._sdk.APIConnectionError as error:
+            cause = shorten(str(error.__cause__ or "") or str(error))
+            message = f"{self._provider} could not be reached at {self._host} ({cause})"
+            raise VendorError("vendor_unreachable", message, fault=Fault.RETRY) from error
+        return Response(raw.status_code, raw.headers, _decode(raw.content))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _decode(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return jsondoc.plain(content)

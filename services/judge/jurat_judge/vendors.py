@@ -1,0 +1,143 @@
+"""Finds the endpoint for a project and provider, and makes billed calls to it."""
+
+import asyncio
+import importlib
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from jurat_common import pricing
+from jurat_common.bus import Event
+from jurat_common.calls import Caller
+from jurat_common.errors import JuratError, Unavailable
+from jurat_common.judging.failures import Fault, JudgeError
+from jurat_common.judging.jobs import Bill
+from jurat_common.judging.replies import Reply
+from jurat_common.redaction import register_secret
+from jurat_common.runtime import Runtime
+from jurat_common.v1.providers_pb2 import GetConnectionRequest
+from jurat_common.v1.results_pb2 import Usage
+from jurat_common.v1.run_settings_pb2 import Judge
+from jurat_judge.endpoint import Deadline, Endpoint
+from jurat_judge.faults import Response
+from jurat_judge.formats import FORMATS, Chat
+from jurat_judge.sdk import SdkClient, import_sdk
+
+T = TypeVar("T")
+
+CONNECTION_LIFE_MS = 30_000
+_SETTINGS_RETRY_SECONDS = 0.5
+# Longer than any call may take.
+_IDLE_ENDPOINT_SECONDS = 2 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Vendor:
+    """A provider as one project reaches it."""
+
+    endpoint: Endpoint
+    model: str
+    """The project's model for this provider."""
+
+    async def chat(self, chat: Chat, judge: Judge, deadline: Deadline, bill: Bill) -> Reply:
+        spelling = FORMATS[judge.provider]
+        body = spelling.body(chat)
+        return await self.post(spelling.chat_path, body, lambda got: spelling.reply(got, chat), judge, deadline, bill)
+
+    async def post(
+        self,
+        path: str,
+        body: dict[str, Any],
+        read: Callable[[Response], T],
+        judge: Judge,
+        deadline: Deadline,
+        bill: Bill,
+    ) -> T:
+        def charge(response: Response) -> None:
+            try:
+                usage = FORMATS[judge.provider].usage(response.body["usage"])
+            except (LookupError, TypeError, AttributeError, ValueError):
+                if response.error is None:
+                    bill.add(Usage(), None)
+            else:
+                price = judge.price if judge.HasField("price") else None
+                bill.add(usage, pricing.cost_of(usage, judge.provider, body["model"], price))
+
+        return await self.endpoint.post(path, body, deadline, read, charge)
+
+
+class Vendors:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._by_project: dict[tuple[str, str], tuple[asyncio.Task[Vendor], int]] = {}
+        self._endpoints: dict[tuple[str, str, str], Endpoint] = {}
+        self._opening = asyncio.Lock()
+        self._preloaded: set[str] = set()
+
+    def preload(self, event: Event) -> None:
+        """Import the SDKs that an evaluation is going to need while its app still runs."""
+        for provider in set(event.get("providers", ())) & FORMATS.keys() - self._preloaded:
+            self._preloaded.add(provider)
+            threading.Thread(target=import_sdk, args=[provider], name="import-sdk", daemon=True).start()
+
+    def forget(self, event: Event) -> None:
+        project = event.get("project")
+        self._by_project = {key: kept for key, kept in self._by_project.items() if project and key[0] != project}
+
+    async def reach(self, project: str, provider: str, deadline: Deadline) -> Vendor:
+        """Raises JudgeError. While the settings service is away it waits, so that a restart there costs no verdict."""
+        while True:
+            lookup = self._lookup(project, provider)
+            try:
+                if lookup.done():
+                    return lookup.result()
+                async with asyncio.timeout_at(deadline.at):
+                    return await asyncio.shield(lookup)
+            except (Unavailable, TimeoutError) as error:
+                if asyncio.get_running_loop().time() + _SETTINGS_RETRY_SECONDS >= deadline.at:
+                    message = f"the connection to {provider} could not be looked up in time"
+                    raise JudgeError("settings_unavailable", message, fault=Fault.RETRY) from error
+                await asyncio.sleep(_SETTINGS_RETRY_SECONDS)
+            except JuratError as error:
+                raise JudgeError("provider_unavailable", error.message, fault=Fault.VENDOR) from error
+
+    async def close(self) -> None:
+        for lookup, _ in self._by_project.values():
+            lookup.cancel()
+        self._by_project.clear()
+        while self._endpoints:
+            await self._endpoints.popitem()[1].client.close()
+
+    def _lookup(self, project: str, provider: str) -> asyncio.Task[Vendor]:
+        now = self._runtime.clock()
+        lookup, expires = self._by_project.get((project, provider), (None, 0))
+        if lookup is None or (lookup.done() and (now >= expires or lookup.exception())):
+            lookup = asyncio.create_task(self._open(project, provider))
+            self._by_project[project, provider] = lookup, now + CONNECTION_LIFE_MS
+        return lookup
+
+    async def _open(self, project: str, provider: str) -> Vendor:
+        connection = await self._runtime.peers.call(GetConnectionRequest(provider=provider), Caller(project=project))
+        # Projects with the same credentials share the vendor's rate limit, and so one endpoint.
+        key = (provider, connection.base_url, connection.api_key)
+        if key not in self._endpoints:
+            async with self._opening:
+                if key not in self._endpoints:
+                    await self._close_idle()
+                    if connection.api_key:
+                        register_secret(connection.api_key)
+                    client = await asyncio.to_thread(SdkClient, provider, connection, self._runtime.env)
+                    self._endpoints[key] = Endpoint(provider, client, connection.key_source)
+                    if provider != "managed":
+                        # The price list loads while the first call is in flight.
+                        asyncio.get_running_loop().run_in_executor(None, importlib.import_module, "genai_prices.data")
+        endpoint = self._endpoints[key]
+        endpoint.last_used = asyncio.get_running_loop().time()
+        return Vendor(endpoint, connection.model)
+
+    async def _close_idle(self) -> None:
+        idle_since = asyncio.get_running_loop().time() - _IDLE_ENDPOINT_SECONDS
+        for key, endpoint in list(self._endpoints.items()):
+            if endpoint.last_used < idle_since:
+                await self._endpoints.pop(key).client.close()

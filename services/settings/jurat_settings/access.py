@@ -1,7 +1,6 @@
 """Projects and their API keys."""
 
 import hashlib
-import hmac
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -39,14 +38,9 @@ class Access:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._db = runtime.db
-        admin_key = runtime.env.get("JURAT_ADMIN_KEY", "").strip()
-        self._admin_hash = _hash(admin_key) if admin_key else ""
 
     async def authenticate(self, request: pb.AuthenticateRequest, caller: Caller) -> pb.AuthenticateResponse:
         secret_hash = _hash(request.secret.strip())
-        if hmac.compare_digest(secret_hash, self._admin_hash):
-            admin = pb.Identity(project=DEFAULT_PROJECT, key_id=ADMIN, key_name="JURAT_ADMIN_KEY", permissions=[ADMIN])
-            return pb.AuthenticateResponse(identity=admin)
         query = keys.select().where(keys.c.secret_hash == secret_hash, keys.c.revoked_at_ms.is_(None))
         row = await self._db.read(lambda connection: connection.execute(query).first())
         if row is None:

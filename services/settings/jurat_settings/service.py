@@ -3,6 +3,7 @@
 from jurat_common.runtime import Runtime, Service
 from jurat_settings.access import Access
 from jurat_settings.catalog import Catalog
+from jurat_settings.health import Health
 from jurat_settings.installation import Installation
 from jurat_settings.project import Projects
 from jurat_settings.providers import Providers
@@ -19,6 +20,7 @@ def create(runtime: Runtime) -> Service:
     handlers = [
         Access(runtime),
         Catalog(runtime),
+        Health(runtime),
         Providers(runtime, projects),
         Repositories(runtime, projects),
         Resolver(runtime, projects),

@@ -11,10 +11,17 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 if TYPE_CHECKING:
     from jurat.app import App
+    from jurat.client.catalog import Catalog
     from jurat.client.connection import Connection
+    from jurat.client.doctor import Finding
     from jurat.client.evaluations import Evaluations
+    from jurat.client.keys import Keys
     from jurat.client.options import Options
+    from jurat.client.projects import Projects
+    from jurat.client.providers import Providers
+    from jurat.client.repos import Repos
     from jurat.client.runs import Run
+    from jurat.client.settings import Settings
     from jurat.results import Evaluation, Preview
 
     Source = App | str | os.PathLike[str]
@@ -96,6 +103,48 @@ class Client:
         from jurat.client.runs import Run
 
         return Run(self, sources, options)
+
+    @property
+    def settings(self) -> Settings:
+        from jurat.client.settings import Settings
+
+        return Settings(self)
+
+    @property
+    def repos(self) -> Repos:
+        from jurat.client.repos import Repos
+
+        return Repos(self)
+
+    @property
+    def providers(self) -> Providers:
+        from jurat.client.providers import Providers
+
+        return Providers(self)
+
+    @property
+    def catalog(self) -> Catalog:
+        from jurat.client.catalog import Catalog
+
+        return Catalog(self)
+
+    @property
+    def keys(self) -> Keys:
+        from jurat.client.keys import Keys
+
+        return Keys(self)
+
+    @property
+    def projects(self) -> Projects:
+        from jurat.client.projects import Projects
+
+        return Projects(self)
+
+    def doctor(self) -> list[Finding]:
+        """Check the store, bus, workers, providers and models."""
+        from jurat.client.doctor import diagnose
+
+        return diagnose(self)
 
     def close(self) -> None:
         with self._lock:

@@ -1,0 +1,96 @@
+"""List the judge's providers, and save their keys and addresses."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from jurat.cli.output import Output, Styled, reports
+from jurat.client import Client
+
+if TYPE_CHECKING:
+    from jurat.client.providers import Provider
+
+
+@click.group()
+def command() -> None:
+    """List the judge's providers, and save their keys and addresses.
+
+    A vendor's model is a setting: `jurat settings set models.openai MODEL`.
+    """
+
+
+@command.command("list")
+@reports
+def list_(out: Output) -> None:
+    """Show the providers in the order that `auto` tries them."""
+    with Client(create=False) as client:
+        providers = client.providers.list()
+    out.value(providers)
+    _table(out, providers)
+
+
+@command.command("set-key")
+@click.argument("name")
+@reports
+def set_key(out: Output, name: str) -> None:
+    """Save a vendor's key for the project, encrypted.
+
+    It is asked for, or read from standard input, so that it stays out of the shell's history.
+    """
+    api_key = click.prompt(f"Key for {name}", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
+    with Client() as client:
+        _report(out, client.providers.set_key(name, api_key))
+
+
+@command.command("unset-key")
+@click.argument("name")
+@reports
+def unset_key(out: Output, name: str) -> None:
+    """Remove a saved key, so that the environment's applies again."""
+    with Client(create=False) as client:
+        _report(out, client.providers.unset_key(name))
+
+
+@command.command("set-address")
+@click.argument("name")
+@click.argument("url")
+@click.option("--model", default="", help="For `managed`: the model that it serves.")
+@reports
+def set_address(out: Output, name: str, url: str, model: str) -> None:
+    """Set a provider's address for every project. Needs admin on the project `default`."""
+    with Client() as client:
+        _report(out, client.providers.set_address(name, url, model=model))
+
+
+@command.command("unset-address")
+@click.argument("name")
+@reports
+def unset_address(out: Output, name: str) -> None:
+    """Remove a saved address, so that the environment's or the vendor's own applies again."""
+    with Client(create=False) as client:
+        _report(out, client.providers.unset_address(name))
+
+
+def _report(out: Output, provider: Provider) -> None:
+    out.value(provider)
+    _table(out, [provider])
+
+
+def _table(out: Output, providers: list[Provider]) -> None:
+    rows = [
+        (
+            provider.name,
+            Styled("yes", "good") if provider.available else Styled("no", "dim"),
+            provider.model,
+            provider.key_source,
+            ", ".join(provider.used_for),
+            provider.base_url,
+        )
+        for provider in providers
+    ]
+    out.table(["provider", "available", "model", "key", "used for", "address"], rows)
+    if problems := [provider.problem for provider in providers if provider.problem]:
+        out.line("\n", Styled("\n".join(problems), "dim"))

@@ -1,0 +1,70 @@
+"""List repositories, and confirm the project's members."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from jurat.cli.commands.settings import source_label
+from jurat.cli.output import Output, reports
+from jurat.client import Client
+
+if TYPE_CHECKING:
+    from jurat.client.repos import Repository
+
+
+@click.group()
+def command() -> None:
+    """List repositories, and confirm the project's members.
+
+    The project's auto_evaluate, promotion_floor and auto_approve govern its members. Other repositories have their
+    own, set with `jurat settings set KEY VALUE --repo NAME`.
+    """
+
+
+@command.command("list")
+@reports
+def list_(out: Output) -> None:
+    """Show each repository with its effective settings."""
+    with Client(create=False) as client:
+        repositories = list(client.repos.list())
+    out.value(repositories)
+    if repositories:
+        _table(out, repositories)
+    else:
+        out.line("No repositories yet. One appears with its first session: `jurat sessions add PATH`.")
+
+
+@command.command()
+@click.argument("name")
+@reports
+def confirm(out: Output, name: str) -> None:
+    """Make a repository a member, whose settings the project governs."""
+    with Client() as client:
+        repository = client.repos.confirm(name)
+    out.value(repository)
+    _table(out, [repository])
+
+
+@command.command()
+@click.argument("name")
+@reports
+def release(out: Output, name: str) -> None:
+    """Give a member its own controls back."""
+    with Client(create=False) as client:
+        repository = client.repos.release(name)
+    out.value(repository)
+    _table(out, [repository])
+
+
+def _table(out: Output, repositories: list[Repository]) -> None:
+    rows = [
+        [
+            found.name,
+            "yes" if found.member else "no",
+            *(f"{s.text} ({source_label(s)})" for s in found.settings.values()),
+        ]
+        for found in repositories
+    ]
+    out.table(["repository", "member", *repositories[0].settings], rows)

@@ -1,0 +1,95 @@
+"""Read and change the defaults of a project or repository."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from jurat.cli.output import Output, Styled, reports
+from jurat.client import Client
+
+if TYPE_CHECKING:
+    from jurat.client.settings import SettingsUpdate, SettingValue
+
+_repo = click.option("--repo", metavar="NAME", default="", help="One repository, in place of the project.")
+
+
+@click.group()
+def command() -> None:
+    """Read and change the defaults of a project or repository.
+
+    A run's own options beat these, and these beat an app's defaults.
+    """
+
+
+@command.command("get")
+@click.argument("key", required=False)
+@_repo
+@reports
+def get(out: Output, key: str | None, repo: str) -> None:
+    """Show one setting or all, each with its source."""
+    with Client(create=False) as client:
+        if key:
+            setting = client.settings.get(key, repo=repo)
+            out.value(setting)
+            out.line(f"{setting.key} = {setting.text}  ", Styled(f"({source_label(setting)})", "dim"))
+            out.line(Styled(f"{setting.description}\nIt takes {setting.allowed}.", "dim"))
+        else:
+            settings = client.settings.read(repo=repo).settings
+            out.value(settings)
+            rows = [(s.key, s.text, Styled(source_label(s), "dim" if s.is_default else "")) for s in settings.values()]
+            out.table(["key", "value", "source"], rows)
+
+
+# Without this, a negative value would be refused as an unknown option, and not by its range.
+@command.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("words", metavar="KEY VALUE [KEY VALUE]...", nargs=-1, required=True)
+@_repo
+@reports
+def set_(out: Output, words: tuple[str, ...], repo: str) -> None:
+    """Save values: all of them, or none. Durations are written 500ms, 30s, 5m, 1h."""
+    if len(words) % 2:
+        raise click.UsageError(f"{words[-1]} has no value; write KEY VALUE")
+    values = dict(zip(words[::2], words[1::2], strict=True))
+    if len(values) < len(words) // 2:
+        raise click.UsageError("a key is named twice")
+    with Client() as client:
+        update = client.settings.update(values, repo=repo)
+        _report(out, update)
+        if not repo:
+            _note_ungoverned(out, client, update)
+
+
+@command.command("unset")
+@click.argument("keys", metavar="KEY...", nargs=-1, required=True)
+@_repo
+@reports
+def unset(out: Output, keys: tuple[str, ...], repo: str) -> None:
+    """Remove saved values, so that the defaults apply again."""
+    with Client(create=False) as client:
+        _report(out, client.settings.update(unset=keys, repo=repo))
+
+
+def source_label(setting: SettingValue) -> str:
+    if setting.via_project:
+        return "via project, default" if setting.is_default else "via project"
+    return f"default, {setting.source}" if setting.is_default else setting.source
+
+
+def _report(out: Output, update: SettingsUpdate) -> None:
+    settings = list(update.settings.values())
+    out.value(settings[0] if len(settings) == 1 else update.settings)
+    for setting in settings:
+        earlier = update.previous[setting.key].text
+        was = "" if earlier == setting.text else f"; was {earlier}"
+        out.line(f"{setting.key} = {setting.text}  ", Styled(f"({source_label(setting)}{was})", "dim"))
+
+
+def _note_ungoverned(out: Output, client: Client, update: SettingsUpdate) -> None:
+    if update.settings.keys() & {"auto_evaluate", "promotion_floor", "auto_approve"}:
+        members = sum(repository.member for repository in client.repos.list())
+        out.note(
+            f"The project's value governs its member repositories, of which it has {members}. "
+            "Add one with `jurat repos confirm NAME`, or set another's own value with --repo NAME."
+        )

@@ -1,0 +1,164 @@
+"""`client.doctor()`: checks an installation, and names the fix for what is wrong. It grades nothing, so it is free."""
+
+import datetime
+import difflib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from jurat.client import Client
+from jurat_common.errors import JuratError, NotFound, PermissionDenied, Refused, Unauthenticated
+from jurat_common.v1.access_pb2 import GetIdentityRequest
+from jurat_common.v1.errors_pb2 import ListErrorGroupsRequest
+from jurat_common.v1.installation_pb2 import CheckInstallationRequest
+from jurat_common.v1.models_pb2 import ListModelsRequest, ListModelsResponse
+from jurat_common.v1.providers_pb2 import ListProvidersRequest, ListProvidersResponse, Provider
+from jurat_common.v1.suites_pb2 import ListAppsRequest
+
+Status = Literal["ok", "warning", "problem"]
+
+_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    status: Status
+    detail: str
+    fix: str = ""
+
+
+def diagnose(client: Client) -> list[Finding]:
+    access = _access(client)
+    if access.status == "problem":
+        return [access]
+    checks: dict[str, Callable[[Client], Iterator[Finding]]] = {
+        "settings": _store_and_bus,
+        "scheduler": _workers,
+        "diagnostics": _errors,
+        "providers": _providers,
+    }
+    findings = [access]
+    for subject, check in checks.items():
+        try:
+            findings.extend(check(client))
+        except PermissionDenied as error:
+            return [*findings, Finding("key", "problem", error.message, "Use a key with studio:read.")]
+        except JuratError as error:
+            findings.append(Finding(subject, "problem", error.message, "Start that service, and read its log."))
+    return findings
+
+
+def _access(client: Client) -> Finding:
+    subject = "gateway" if client.url else "engine"
+    try:
+        identity = client.connection.call(GetIdentityRequest(), timeout=_WAIT_SECONDS).identity
+    except Unauthenticated as error:
+        return Finding("key", "problem", error.message, "Set JURAT_API_KEY to a key from `jurat keys create`.")
+    except JuratError as error:
+        remote = "Check JURAT_URL, and that `jurat serve` or the gateway and settings services are running."
+        local = "Correct what the message names. JURAT_HOME must be a writable folder with free space."
+        return Finding(subject, "problem", error.message, remote if client.url else local)
+    where = f"{client.url}, key {identity.key_name}" if client.url else "embedded"
+    return Finding(subject, "ok", f"{where}, project {identity.project}")
+
+
+def _store_and_bus(client: Client) -> Iterator[Finding]:
+    state = client.connection.call(CheckInstallationRequest(), timeout=_WAIT_SECONDS)
+    if state.store_problem:
+        yield Finding("store", "problem", state.store_problem, "Check that it is running, writable and has free space.")
+    else:
+        yield Finding("store", "ok", state.store or "writable")
+    if state.bus_connected:
+        yield Finding("bus", "ok", state.bus or "connected")
+    else:
+        detail = f"{state.bus or 'the bus'} is not connected, so work goes on more slowly, by polling"
+        yield Finding("bus", "warning", detail, "Start NATS, or correct JURAT_NATS_URL.")
+
+
+def _workers(client: Client) -> Iterator[Finding]:
+    apps = [app for page in client.connection.pages(ListAppsRequest()) for app in page.apps]
+    online = [app for app in apps if app.workers_online]
+    names = ", ".join(f"{app.name} ({app.workers_online})" for app in online)
+    yield Finding("workers", "ok", f"online for {names}" if online else "none online; `jurat run FILE` needs none")
+    # Without a server, an app's worker lives only as long as its command.
+    if client.url and (offline := sorted({app.name for app in apps} - {app.name for app in online})):
+        detail = f"none online for {', '.join(offline)}, so `jurat run --app` and the Studio would wait"
+        yield Finding("workers", "warning", detail, "Start `jurat worker FILE` where the app runs.")
+
+
+def _errors(client: Client) -> Iterator[Finding]:
+    client.connection.call(ListErrorGroupsRequest(page_size=1), timeout=_WAIT_SECONDS)
+    yield Finding("diagnostics", "ok", "answers")
+
+
+def _providers(client: Client) -> Iterator[Finding]:
+    listing = client.connection.call(ListProvidersRequest(), timeout=_WAIT_SECONDS)
+    yield from map(_choice, listing.choices)
+    for provider in listing.providers:
+        if not provider.available and (provider.used_for or provider.key_saved):
+            yield _fault(provider.name, "problem", provider.problem)
+    with ThreadPoolExecutor() as threads:
+        available = [provider for provider in listing.providers if provider.available]
+        for findings in threads.map(partial(_vendor, client, listing.choices), available):
+            yield from findings
+
+
+def _fault(subject: str, status: Status, message: str) -> Finding:
+    """For the settings service's messages, which give the fix after a semicolon."""
+    detail, _, fix = message.partition("; ")
+    return Finding(subject, status, detail, fix and f"{fix[0].upper()}{fix[1:]}.")
+
+
+def _choice(choice: ListProvidersResponse.Choice) -> Finding:
+    if choice.problem:
+        # Suites with only checks need no judge, so having none is no fault until one is named.
+        return _fault(choice.key, "warning" if choice.value == "auto" else "problem", choice.problem)
+    judge = f"{choice.judge.provider}:{choice.judge.model}".rstrip(":")
+    return Finding(choice.key, "ok", judge if judge == choice.value else f"{choice.value}, which is {judge}")
+
+
+def _vendor(client: Client, choices: Sequence[ListProvidersResponse.Choice], provider: Provider) -> list[Finding]:
+    name = provider.name
+    severity: Status = "problem" if provider.used_for else "warning"
+    try:
+        listed = client.connection.call(ListModelsRequest(provider=name), timeout=_WAIT_SECONDS).models
+    except NotFound:
+        return [Finding(name, "warning", "it lists no models, so key and model are unchecked", "Check its address.")]
+    except Refused as error:
+        key = f"with `jurat providers set-key {name}`" if provider.key_saved else f"in {provider.key_source or 'use'}"
+        return [Finding(name, severity, error.message, f"Replace the key {key}, or check the account's credit.")]
+    except JuratError as error:
+        fix = "Check its address (`jurat providers list`), and that the judge service runs and can reach it."
+        return [Finding(name, severity, error.message, fix)]
+
+    chosen = {choice.judge.model: choice for choice in choices if choice.judge.provider == name}
+    findings = [Finding(name, "ok", f"answers, with {provider.key_source or 'no key'}")]
+    for model in chosen or [provider.model]:
+        if name == "managed":
+            fix = "Set JURAT_MANAGED_MODEL to a model that the server has."
+        elif model != provider.model:
+            fix = f"Run `jurat settings set {chosen[model].key} {name}:MODEL`."
+        else:
+            fix = f"Run `jurat settings set models.{name} MODEL`."
+        findings.append(_model(name, model, listed, "problem" if chosen else "warning", fix))
+    return findings
+
+
+def _model(
+    provider: str, model: str, listed: Sequence[ListModelsResponse.Model], severity: Status, fix: str
+) -> Finding:
+    subject = f"{provider}:{model}"
+    shutdowns = {found.id: found.shutdown_date for found in listed}
+    if model not in shutdowns:
+        # Only a warning, because vendors answer to aliases that their lists leave out.
+        close = difflib.get_close_matches(model, [id for id, shutdown in shutdowns.items() if not shutdown])
+        similar = f" Its list has {', '.join(close)}." if close else ""
+        return Finding(subject, "warning", "not in the provider's list: retired, misspelt or an alias", fix + similar)
+    if not shutdowns[model]:
+        return Finding(subject, "ok", "offered")
+    if shutdowns[model] <= datetime.date.today().isoformat():
+        return Finding(subject, severity, f"retired on {shutdowns[model]}", fix)
+    return Finding(subject, "warning", f"will be retired on {shutdowns[model]}", fix)

@@ -1,0 +1,41 @@
+"""`client.keys`: API keys. An installation administrator may name another project than its own."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jurat.client import Client
+from jurat_common import wire
+from jurat_common.v1 import access_pb2 as pb
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApiKey:
+    id: str
+    project: str
+    name: str
+    permissions: Sequence[str]
+    hint: str
+    created_at_ms: int
+    revoked_at_ms: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewApiKey(ApiKey):
+    secret: str = field(repr=False)
+    """It cannot be read again."""
+
+
+class Keys:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def create(self, name: str, *, permissions: Iterable[str], project: str = "") -> NewApiKey:
+        made = self._client.connection.call(pb.CreateKeyRequest(name=name, permissions=permissions, project=project))
+        return NewApiKey(**wire.to_json(made.key), secret=made.secret)
+
+    def list(self, *, project: str = "") -> Iterator[ApiKey]:
+        for page in self._client.connection.pages(pb.ListKeysRequest(project=project)):
+            yield from (ApiKey(**wire.to_json(key)) for key in page.keys)
+
+    def revoke(self, id: str, *, project: str = "") -> ApiKey:
+        return ApiKey(**wire.to_json(self._client.connection.call(pb.RevokeKeyRequest(id=id, project=project)).key))

@@ -1,0 +1,40 @@
+"""`client.repos`: the repositories that sessions come from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jurat.client import Client
+from jurat.client.settings import SettingValue, setting_values
+from jurat_common.v1 import repositories_pb2 as pb
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repository:
+    name: str
+    member: bool
+    first_seen_at_ms: int
+    settings: dict[str, SettingValue]
+
+
+class Repos:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def list(self) -> Iterator[Repository]:
+        for page in self._client.connection.pages(pb.ListRepositoriesRequest()):
+            yield from map(_repository, page.repositories)
+
+    def confirm(self, repo: str) -> Repository:
+        """Make it a member, whose settings the project governs."""
+        return _repository(self._client.connection.call(pb.SetMembershipRequest(repo=repo, member=True)).repository)
+
+    def release(self, repo: str) -> Repository:
+        """Give a member its own controls back."""
+        return _repository(self._client.connection.call(pb.SetMembershipRequest(repo=repo, member=False)).repository)
+
+
+def _repository(message: pb.Repository) -> Repository:
+    settings = setting_values(message.settings[key] for key in sorted(message.settings))
+    return Repository(
+        name=message.name, member=message.member, first_seen_at_ms=message.first_seen_at_ms, settings=settings
+    )

@@ -4,12 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from jurat_common.documents.observation import Event, Interrupt, Observation, Output, ToolCall, Usage, Verification
-    from jurat_common.documents.suite import Case, Expect, Step, Suite
-
     from jurat.app import App
     from jurat.client import Client
     from jurat.results import Attempt, Evaluation, Occurrence, Progress, Verdict
+    from jurat_common.documents.observation import Event, Interrupt, Observation, Output, ToolCall, Usage, Verification
+    from jurat_common.documents.suite import Case, Expect, Step, Suite
     from jurat_common.errors import (
         Conflict,
         InvalidInput,

@@ -1,0 +1,1 @@
+"""The documents that users write and apps return, each defined once."""

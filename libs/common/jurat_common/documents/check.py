@@ -1,0 +1,236 @@
+"""How a check is declared. `jurat.checks` runs it."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from jurat_common import jsondoc
+from jurat_common.documents import templates
+from jurat_common.documents.fields import (
+    Code,
+    Content,
+    Count,
+    Data,
+    Document,
+    Duration,
+    Mistake,
+    Name,
+    Number,
+    Text,
+    keys_of,
+    kind_of,
+    short_form,
+    suggest,
+    to_data,
+    to_list,
+)
+
+if TYPE_CHECKING:
+    import regex
+
+TEXT_CHECKS = ("equals", "contains", "contains_any", "contains_all", "starts_with", "ends_with", "matches")
+_STRING = {"type": "string"}
+
+
+def _renamed(value: Any, /, **usual_key: str) -> Any:
+    return {usual_key.get(key, key): item for key, item in value.items()} if isinstance(value, dict) else value
+
+
+class ToolCount(Document):
+    """How often a tool is called; without `name`, how many calls there are in all."""
+
+    model_config = short_form(_STRING, {"type": "integer"})
+
+    name: Text | None = None
+    times: Count | None = Field(default=None, ge=0)
+    min: Count | None = Field(default=None, ge=0)
+    max: Count | None = Field(default=None, ge=0)
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        if isinstance(value, str | int):
+            return {"name" if isinstance(value, str) else "times": value}
+        return _renamed(value, tool="name", count="times", at_least="min", at_most="max")
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.times is not None and (self.min is not None or self.max is not None):
+            raise Mistake("give either `times`, or `min` and `max`")
+        if self.max is not None and self.max < (self.min or 0):
+            raise Mistake("`min` is more than `max`")
+        return self
+
+
+class ToolInput(Document):
+    """Some call of the tool has these arguments; with `exact`, no others."""
+
+    name: Text
+    input: Data
+    exact: bool = False
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        return _renamed(value, tool="name", args="input", arguments="input")
+
+
+class ToolOrder(Document):
+    """The tools are called in this order; with `exact`, with no other calls."""
+
+    model_config = short_form({"type": "array", "items": _STRING})
+
+    names: list[Text] = Field(min_length=1)
+    exact: bool = False
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        return {"names": value} if isinstance(value, list | tuple) else _renamed(value, tools="names")
+
+
+class OutputEquals(Document):
+    """The step delivers this output with exactly this data."""
+
+    id: Name
+    version: Name | None = None
+    data: Data
+
+
+class Similar(Document):
+    """The cosine similarity of the answer's embedding and that of `text` reaches `threshold`."""
+
+    model_config = short_form(_STRING)
+
+    text: Text
+    threshold: Number = Field(default=0.8, ge=-1, le=1)
+    provider: Name | None = Field(default=None, description="openai, cohere or local, optionally with :MODEL.")
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        return {"text": value} if isinstance(value, str) else _renamed(value, to="text", value="text")
+
+
+def _to_json_rule(value: Any) -> Any:
+    rule = to_data(value)
+    if isinstance(rule, dict):
+        _check_schema(jsondoc.dump(rule))
+    elif not isinstance(rule, bool):
+        raise Mistake(f"expected true or a JSON Schema, not {kind_of(rule)}")
+    return rule
+
+
+@lru_cache(maxsize=256)
+def _check_schema(encoded: bytes) -> None:
+    import jsonschema
+
+    schema = jsondoc.load(encoded)
+    try:
+        jsonschema.Draft202012Validator.check_schema({"$schema": schema.get("$schema", "")})
+        jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise Mistake(f"not a valid JSON Schema: {error.message}", *error.absolute_path) from None
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
+    import regex
+
+    try:
+        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise Mistake(f"{pattern[:80]!r} is not a valid regular expression: {error}") from None
+
+
+def fill_pattern(pattern: str, values: Mapping[str, Any]) -> str:
+    """A variable by itself holds a pattern. One inside a pattern holds text to be matched literally."""
+    import regex
+
+    return templates.fill_text(pattern, values, str if templates.PLACEHOLDER.fullmatch(pattern) else regex.escape)
+
+
+_Texts = Annotated[
+    list[Text],
+    Field(min_length=1),
+    BeforeValidator(to_list),
+    WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number", "boolean"]}}),
+]
+
+
+class Check(Document):
+    """A test made by code. It has exactly one of these keys, and text checks may add `ignore_case`."""
+
+    model_config = short_form({"const": "is_json"})
+
+    equals: Content = None
+    contains: Text | None = None
+    contains_any: _Texts | None = None
+    contains_all: _Texts | None = None
+    starts_with: Text | None = None
+    ends_with: Text | None = None
+    matches: Text | None = Field(default=None, description="A regular expression that is found in the answer.")
+    is_json: Annotated[Any, BeforeValidator(_to_json_rule), WithJsonSchema({"type": ["boolean", "object"]})] = None
+    similar: Similar | None = None
+    tool_called: ToolCount | None = None
+    tool_count: ToolCount | None = None
+    tool_input: ToolInput | None = None
+    tool_order: ToolOrder | None = None
+    output_equals: OutputEquals | None = None
+    max_latency: Duration | None = None
+    max_cost: Number | None = Field(default=None, ge=0, description="US dollars.")
+    python: Code | None = None
+    unconverted: Text | None = Field(default=None, description="Always an error, with this text as its reason.")
+    negated: "Check | None" = Field(default=None, alias="not")
+    ignore_case: bool = False
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        if callable(value):
+            return {"python": value}
+        if value == "is_json":
+            return {"is_json": True}
+        if isinstance(value, str):
+            raise Mistake(f"a check is a mapping such as {{contains: text}}; {suggest(value, keys_of(cls))}")
+        if not isinstance(value, dict):
+            return value
+        spelt = dict(value)
+        if "ignore_case" in spelt and isinstance(spelt.get("not"), dict):
+            spelt["not"] = {"ignore_case": spelt.pop("ignore_case")} | spelt["not"]
+        if "threshold" in spelt and isinstance(spelt.get("similar"), str):
+            spelt["similar"] = {"text": spelt["similar"], "threshold": spelt.pop("threshold")}
+        for name in TEXT_CHECKS:
+            if isinstance(nested := spelt.get(name), dict) and nested.keys() == {"value", "ignore_case"}:
+                spelt |= {name: nested["value"], "ignore_case": nested["ignore_case"]}
+        if isinstance(spelt.get("contains"), list):
+            raise Mistake("takes one text; for a list, use contains_all or contains_any", "contains")
+        for name, operand in spelt.items():
+            if operand is None and name in keys_of(cls):
+                raise Mistake("has no value; text such as null, or that starts with #, needs quotes", name)
+        return spelt
+
+    @model_validator(mode="after")
+    def _is_one_check(self) -> Self:
+        names = sorted(self.model_fields_set - {"ignore_case"})
+        if len(names) != 1:
+            found = f"found {' and '.join(names)}; make each an item of the list" if names else "found none"
+            raise Mistake(f"expected one check, such as {{contains: text}}, but {found}")
+        if self.ignore_case and names[0] not in TEXT_CHECKS:
+            raise Mistake(f"applies only to {', '.join(TEXT_CHECKS)}", "ignore_case")
+        if self.matches is not None:
+            try:
+                compile_pattern(templates.PLACEHOLDER.sub("x", self.matches), self.ignore_case)
+            except Mistake as mistake:
+                raise mistake.under("matches") from None
+        return self
+
+    @cached_property
+    def name(self) -> str:
+        return "not" if self.negated else next(iter(self.model_fields_set - {"ignore_case"}))
+
+    @cached_property
+    def innermost(self) -> "Check":
+        """The check under any `not`."""
+        return self.negated.innermost if self.negated else self
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(templates.names_in(self.innermost.model_dump(exclude_defaults=True, exclude={"unconverted"})))

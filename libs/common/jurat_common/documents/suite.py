@@ -1,0 +1,306 @@
+"""Suites, cases and steps, as written in a file or in Python."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    PrivateAttr,
+    SerializationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+
+from jurat_common import limits
+from jurat_common.documents.apps import HttpApp, PromptApp
+from jurat_common.documents.check import Check
+from jurat_common.documents.fields import (
+    Code,
+    Content,
+    Count,
+    Document,
+    Duration,
+    Mistake,
+    Name,
+    Number,
+    Text,
+    kind_of,
+    name_code,
+    short_form,
+    to_code,
+    to_list,
+    to_name,
+    to_text,
+    validate,
+)
+
+_SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+_LIBRARIES = ("jurat", "jurat_common", "pydantic")
+
+
+def calling_line() -> tuple[str, int]:
+    """The file and line of the user's code that is declaring something."""
+    frame: FrameType = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame = frame.f_back
+    return os.path.abspath(frame.f_code.co_filename), frame.f_lineno
+
+
+class Options(Document):
+    """Values for the settings of a run, as defaults or ceilings. Durations are held as milliseconds."""
+
+    repetitions: Count | None = Field(default=None, ge=1, le=limits.ATTEMPTS_PER_EVALUATION)
+    concurrency: Count | None = Field(default=None, ge=1, le=limits.CONCURRENCY)
+    case_timeout: Duration | None = None
+    timeout: Duration | None = None
+    judge: Name | None = Field(default=None, description="auto, app, agent or PROVIDER[:MODEL].")
+    judge_concurrency: Count | None = Field(default=None, ge=1, le=limits.CONCURRENCY)
+    budget: Number | None = Field(default=None, gt=0, description="US dollars.")
+
+
+def _to_selection(value: Any) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, list | tuple | set):
+        return sorted(to_name(name) for name in value)
+    if isinstance(value, str) and ":" not in value:
+        if value.lower() not in _SWITCH:
+            raise Mistake(f"expected on, off, a list of names such as [{value}], or a filter as file.py:name")
+        return _SWITCH[value.lower()]
+    return to_code(value)
+
+
+Selection = Annotated[
+    bool | list[str] | str | Callable[..., Any] | None,
+    PlainValidator(_to_selection),
+    PlainSerializer(name_code),
+    WithJsonSchema({"type": ["boolean", "array", "string"], "items": {"type": "string"}}),
+]
+
+
+class Evidence(Document):
+    """What the judge is shown. Each is on, off, a list of names, or a Python filter; one left out is inherited."""
+
+    history: Selection = None
+    events: Selection = None
+    outputs: Selection = None
+
+
+class OutputContract(Document):
+    """An output that the step must deliver, in exactly this version or, without one, in any."""
+
+    model_config = short_form({"type": "string"})
+
+    id: Name
+    version: Name | None = None
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        return {"id": value} if isinstance(value, str) else value
+
+
+def _to_interrupt(value: Any) -> bool | str:
+    if isinstance(value, dict) and value.keys() <= {"name"}:
+        value = value.get("name", True)
+    return value if isinstance(value, bool) else _SWITCH.get(to_text(value).lower(), to_name(value))
+
+
+def _to_criterion(value: Any) -> str:
+    if not (text := to_text(value)).strip():
+        raise Mistake("is empty")
+    return text
+
+
+Checks = Annotated[list[Check], BeforeValidator(to_list)]
+Criteria = Annotated[list[Annotated[str, BeforeValidator(_to_criterion)]], BeforeValidator(to_list)]
+
+
+class Expect(Document):
+    """What a step must do."""
+
+    checks: Checks = Field(default_factory=list)
+    criteria: Criteria = Field(default_factory=list, description="Statements that the judge grades.")
+    outputs: Annotated[list[OutputContract], BeforeValidator(to_list)] = Field(default_factory=list)
+    interrupt: Annotated[bool | str, PlainValidator(_to_interrupt, json_schema_input_type=bool | str)] = Field(
+        default=False, description="The app asks for approval or a choice: true, or the interrupt's name."
+    )
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.checks or self.criteria or self.outputs or self.interrupt)
+
+
+class Step(Document):
+    """One turn. `resume` answers the interrupt of the step before."""
+
+    input: Content = None
+    resume: Content = None
+    answer: Content = Field(default=None, description="A recorded answer, in a suite without an app.")
+    context: Content = Field(default=None, description="Retrieved passages.")
+    reference: Content = Field(default=None, description="The expected answer.")
+    expect: Expect | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.input is None and self.resume is None:
+            raise Mistake("a step needs `input`, or `resume` after an interrupt")
+        return self
+
+
+class SimulatedUser(Document):
+    """A model that plays the user, after the case's own steps, until the goal is met."""
+
+    goal: Text
+    max_turns: Count = Field(default=5, ge=1, le=1_000)
+
+
+_LABELS = {"pass": "pass", "fail": "fail", "": None}
+
+
+def _to_label(value: Any) -> Any:
+    label = "" if value is None else to_text(value).strip().lower()
+    if label not in _LABELS:
+        raise Mistake(f"must be pass or fail, not {kind_of(value)}")
+    return _LABELS[label]
+
+
+def _to_tags(value: Any) -> Any:
+    if isinstance(value, str):
+        return [tag for tag in value.replace(";", ",").split(",") if tag.strip()]
+    return sorted(value) if isinstance(value, set) else to_list(value)
+
+
+class Case(Document):
+    """A conversation: one `input`, or `steps`. The case's own `expect` and `reference` apply to its last step."""
+
+    id: Name | None = Field(default=None, description="Made from the input and vars when left out.")
+    input: Content = None
+    answer: Content = Field(default=None, description="A recorded answer, in a suite without an app.")
+    context: Content = Field(default=None, description="Retrieved passages.")
+    reference: Content = Field(default=None, description="The expected answer.")
+    label: Annotated[Literal["pass", "fail"] | None, BeforeValidator(_to_label)] = None
+    tags: Annotated[list[Name], BeforeValidator(_to_tags, json_schema_input_type=list[Name] | str)] = Field(
+        default_factory=list
+    )
+    vars: dict[str, Content] = Field(default_factory=dict)
+    expect: Expect | None = None
+    steps: list[Step] = Field(default_factory=list)
+    user: SimulatedUser | None = None
+    verify: Code | None = Field(default=None, description="Takes the place of the app's `verify`.")
+
+    @model_validator(mode="after")
+    def _is_one_conversation(self) -> Self:
+        if not self.steps:
+            if self.input is None and self.user is None:
+                raise Mistake("a case needs `input`, `steps` or `user`")
+            return self
+        for key in ("input", "answer"):
+            if getattr(self, key) is not None:
+                raise Mistake(f"a case with `steps` has its `{key}` in each step", key)
+        for index, (before, step) in enumerate(zip([None, *self.steps], self.steps, strict=False)):
+            if step.resume is not None and not (before and before.expect and before.expect.interrupt):
+                raise Mistake("the step before it must have `expect: {interrupt: true}`", "steps", index, "resume")
+        return self
+
+    def values(self, step: Step | None = None) -> dict[str, Any]:
+        """The variables that a step's checks and criteria can use."""
+        found = {"vars": self.vars}
+        for key in ("input", "reference", "context"):
+            if (value := getattr(step, key, None)) is not None or (value := getattr(self, key)) is not None:
+                found[key] = value
+        return found
+
+
+class Columns(Document):
+    """The file's own name for each of the known columns."""
+
+    id: Name | None = None
+    input: Name | None = None
+    answer: Name | None = None
+    context: Name | None = None
+    reference: Name | None = None
+    label: Name | None = None
+    tags: Name | None = None
+
+
+class CaseFile(Document):
+    """Cases in a CSV, TSV, xlsx, JSONL, JSON or YAML file, relative to the suite."""
+
+    model_config = short_form({"type": "string"})
+
+    file: Annotated[Text, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)]
+    columns: Columns = Field(default_factory=Columns)
+    sheet: Name | None = Field(default=None, description="The sheet of a workbook that has several.")
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        return {"file": value} if isinstance(value, str | os.PathLike) else value
+
+
+def _to_cases(value: Any) -> Any:
+    if isinstance(value, str | os.PathLike | dict | CaseFile):
+        return validate(CaseFile, value)
+    if value is not None and not isinstance(value, Iterable):
+        raise Mistake(f"expected a list of cases or a file's path, not {kind_of(value)}")
+    # Each case is validated when it is loaded, so that only one is held as a model at a time.
+    return list(value or ())
+
+
+def to_target(value: Any) -> Any:
+    """Validate what stands for an app. A function or an App passes as it is."""
+    if isinstance(value, str):
+        return validate(HttpApp, {"url": value}) if "://" in value else to_code(value)
+    if isinstance(value, dict):
+        return validate(PromptApp if value.keys() & {"prompt", "model"} else HttpApp, value)
+    if value is None or callable(value) or isinstance(value, HttpApp | PromptApp) or hasattr(value, "suites"):
+        return value
+    raise Mistake(f"expected file.py:name, {{url: …}} or {{prompt: …, model: …}}, not {kind_of(value)}")
+
+
+def _describe_target(value: Any, info: SerializationInfo) -> Any:
+    if isinstance(value, HttpApp | PromptApp):
+        return value.model_dump(exclude_defaults=True, exclude={"headers"})
+    return value.name if hasattr(value, "suites") else name_code(value, info)
+
+
+class Suite(Document):
+    """Cases, with what applies to all of them."""
+
+    id: Name | None = Field(default=None, description="The file's name when left out.")
+    description: Text | None = None
+    app: Annotated[
+        Any,
+        PlainValidator(to_target, json_schema_input_type=str | HttpApp | PromptApp),
+        PlainSerializer(_describe_target),
+    ] = Field(default=None, description="A function or App as file.py:name, an endpoint, or a prompt and a model.")
+    defaults: Options = Field(default_factory=Options)
+    ceilings: Options = Field(default_factory=Options)
+    evidence: Evidence = Field(default_factory=Evidence)
+    replayable: bool = Field(default=False, description="An attempt whose worker was lost may run again.")
+    setup: Code | None = None
+    verify: Code | None = None
+    teardown: Code | None = None
+    checks: Checks = Field(default_factory=list, description="Apply to the last step of every case.")
+    criteria: Criteria = Field(default_factory=list, description="Apply to the last step of every case.")
+    cases: Annotated[Any, PlainValidator(_to_cases, json_schema_input_type=list[Case] | CaseFile)] = Field(
+        default_factory=list
+    )
+
+    _declared_at: tuple[str, int] = PrivateAttr(default_factory=calling_line)
+
+    @classmethod
+    def _spell_out(cls, value: Any) -> Any:
+        if isinstance(value, dict) and "$schema" in value:
+            return {key: item for key, item in value.items() if key != "$schema"}
+        return value
+
+    @property
+    def declared_at(self) -> tuple[str, int]:
+        """The file and line of a suite that was made in Python."""
+        return self._declared_at

@@ -1,0 +1,246 @@
+"""Turns a suite into the messages that the scheduler stores, finding the mistakes that span its parts."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from jurat_common import jsondoc, limits
+from jurat_common.documents import templates
+from jurat_common.documents.apps import HttpApp, PromptApp
+from jurat_common.documents.check import Check, compile_pattern, fill_pattern
+from jurat_common.documents.fields import Mistake, Place, function_name, suggest, validate
+from jurat_common.documents.suite import Case, CaseFile, Evidence, Options, Step, Suite
+from jurat_common.v1 import run_settings_pb2, suites_pb2
+
+Function = Callable[..., Any]
+
+_BOTH = (
+    "the suite has an app, so a case cannot have a recorded `answer`. If this is the expected answer, call it "
+    "`reference`, or map the column with `cases: {file: …, columns: {reference: answer}}`"
+)
+_NEITHER = "the suite has no `app`, so each case needs a recorded `answer`"
+_DATA_ONLY = "an authored suite is data only: it cannot name code, files or addresses"
+_VARIABLES = ("input", "reference", "context")
+_LISTS = ("tags", "vars", "steps")
+_NEEDLES = ("contains", "contains_any", "contains_all", "starts_with", "ends_with", "matches", "similar")
+# What a recorded case observed, and what is only said about a case, are no part of its definition. So runs over
+# two sets of recorded answers can be compared.
+_NOT_DEFINING = ("answer", "label", "tags")
+
+
+def run_options(options: Options) -> run_settings_pb2.RunOptions:
+    return run_settings_pb2.RunOptions(**{key: value for key, value in options if value is not None})
+
+
+def refuse_code(reference: str) -> Function:
+    raise Mistake(_DATA_ONLY)
+
+
+class SuiteEncoder:
+    """Encodes one suite's cases in a single pass. Every method raises Mistake.
+
+    `target` is the app that will run it, `verified` says that the app has a `verify`, and `resolve` finds the
+    function for `file.py:name`.
+    """
+
+    def __init__(
+        self, suite: Suite, *, recorded: bool, target: object, verified: bool, resolve: Callable[[str], Function]
+    ) -> None:
+        self.functions: dict[str, Function] = {}
+        self.count = 0
+        self._suite = suite
+        self._recorded = recorded
+        self._resolve = resolve
+        self._names: dict[int, str] = {}
+        self._ids: set[str] = set()
+        self._repeats: dict[str, int] = {}
+        self._content = hashlib.blake2b(digest_size=16)
+        self._needs_provider = isinstance(target, PromptApp)
+        self._checks_all = bool(verified or suite.verify or suite.checks or suite.criteria)
+        declared = target.variables if isinstance(target, HttpApp | PromptApp) else []
+        self._app_variables = [name for name in declared if name.startswith("vars.")]
+
+        for key in ("setup", "verify", "teardown"):
+            self.function(getattr(suite, key), key)
+        for key in Evidence.model_fields:
+            if not isinstance(selection := getattr(suite.evidence, key), bool | list):
+                self.function(selection, "evidence", key)
+        self._register(suite.checks, ())
+        self._uses = list(_uses(suite.checks, suite.criteria, ()))
+        for name, _, place in self._uses:
+            if name not in _VARIABLES and not name.startswith("vars."):
+                advice = suggest(name, [*_VARIABLES, "vars.NAME"])
+                raise Mistake(f"unknown variable {{{{{name}}}}}; {advice}", *place)
+        self.definition: dict[str, Any] = suite.model_dump(
+            exclude={"cases"}, exclude_defaults=True, context=self._names
+        )
+        self._applied = jsondoc.digest(jsondoc.dump([self.definition.get(key) for key in ("checks", "criteria")]))
+
+    def function(self, code: str | Function | None, *place: str | int) -> Function | None:
+        """Find a function, and remember it under the name that documents use for it."""
+        if code is None:
+            return None
+        if isinstance(code, str):
+            if code not in self.functions:
+                try:
+                    self.functions[code] = self._resolve(code)
+                except Mistake as mistake:
+                    raise mistake.under(*place) from mistake.__cause__
+            return self.functions[code]
+        if id(code) not in self._names:
+            name = function_name(code)
+            name = f"{name}#{len(self._names) + 1}" if name in self.functions else name
+            self._names[id(code)], self.functions[name] = name, code
+        return code
+
+    def encode(self, data: Any) -> suites_pb2.Case:
+        """Validate the next case. A mistake's place is within the case."""
+        case = validate(Case, data)
+        if self.count >= limits.ATTEMPTS_PER_EVALUATION:
+            raise Mistake(f"a suite can have at most {limits.ATTEMPTS_PER_EVALUATION:,} cases")
+        judge_calls = self._inspect(case)
+        fields = Case.__pydantic_serializer__.to_python(case, exclude_unset=True, context=self._names)
+        fields = {key: value for key, value in fields.items() if value is not None and (value or key not in _LISTS)}
+        fields["id"] = case_id = self._identify(case)
+        document = jsondoc.dump(fields)
+        if len(document) > limits.CASE_BYTES:
+            raise Mistake(f"the case is larger than {limits.CASE_BYTES // limits.MIB} MiB")
+        self._content.update(document)
+        self.count += 1
+        return suites_pb2.Case(
+            id=case_id,
+            document=document,
+            tags=case.tags,
+            label=case.label or "",
+            judge_calls=judge_calls,
+            hash=self._hash(fields),
+        )
+
+    def finish(self) -> suites_pb2.Suite:
+        from jurat_common.redaction import redact
+
+        suite = self._suite
+        if not self.count:
+            raise Mistake("the suite has no cases", "cases")
+        # The checks stay whole: a worker runs those of an authored suite from here.
+        definition = self.definition | ({"app": redact(self.definition["app"])} if "app" in self.definition else {})
+        encoded = jsondoc.dump(definition)
+        flags = {"recorded": self._recorded, "replayable": suite.replayable, "needs_provider": self._needs_provider}
+        return suites_pb2.Suite(
+            id=suite.id or "",
+            version=jsondoc.digest(encoded, jsondoc.dump(flags), self._content.digest()),
+            case_count=self.count,
+            definition=encoded,
+            defaults=run_options(suite.defaults),
+            ceilings=run_options(suite.ceilings),
+            recorded=self._recorded,
+            replayable=suite.replayable,
+            needs_provider=self._needs_provider,
+        )
+
+    def _inspect(self, case: Case) -> int:
+        """Check the case against its suite, and return its number of criteria."""
+        criteria, has_expectation = len(self._suite.criteria), self._checks_all
+        last = case.steps[-1] if case.steps and not case.user else None
+        parts: list[tuple[Case | Step, Step | None, Place]] = [(case, last, ())]
+        parts += [(step, step, ("steps", index)) for index, step in enumerate(case.steps)]
+        for part, step, place in parts:
+            if part.answer is not None and not self._recorded:
+                raise Mistake(_BOTH, *place, "answer")
+            if part.answer is None and self._recorded and (place or not case.steps):
+                raise Mistake(_NEITHER, *place)
+            if (expect := part.expect) and not expect.is_empty:
+                self._register(expect.checks, (*place, "expect"))
+                _require(_uses(expect.checks, expect.criteria, (*place, "expect")), case.values(step))
+                criteria, has_expectation = criteria + len(expect.criteria), True
+        if self._uses or self._app_variables:
+            values = case.values(last)
+            try:
+                _require(self._uses, values)
+                for name in self._app_variables:
+                    templates.look_up(name, values)
+            except Mistake as mistake:
+                raise Mistake(f"{mistake.message} (in the suite's {mistake.field or 'app'})") from None
+        if case.user:
+            if self._recorded:
+                raise Mistake("a simulated user needs an app to talk to", "user")
+            _require(((name, None, ("user", "goal")) for name in templates.names_in(case.user.goal)), case.values())
+            self._needs_provider = True
+        if not self.function(case.verify, "verify") and not has_expectation:
+            raise Mistake("the case has nothing to check; give it `expect`, or give the suite `checks` or `criteria`")
+        return criteria
+
+    def _register(self, checks: list[Check], place: Place) -> None:
+        for index, check in enumerate(checks):
+            self.function(check.innermost.python, *place, "checks", index)
+
+    def _identify(self, case: Case) -> str:
+        case_id = case.id
+        if case_id is None:
+            said = [[step.input, step.resume] for step in case.steps] or case.input
+            own = sorted([(templates.fold(key), value) for key, value in case.vars.items()], key=lambda item: item[0])
+            case_id = _digest(jsondoc.dump([said, own, case.user and case.user.goal]))[:12]
+            if case_id in self._ids:
+                self._repeats[case_id] = number = self._repeats.get(case_id, 1) + 1
+                case_id = f"{case_id}-{number}"
+        if case_id in self._ids:
+            raise Mistake(f"duplicate case id {case_id!r}", "id")
+        self._ids.add(case_id)
+        return case_id
+
+    def _hash(self, fields: dict[str, Any]) -> str:
+        """Consumes `fields`."""
+        for part in (fields, *fields.get("steps", ())):
+            for key in _NOT_DEFINING:
+                part.pop(key, None)
+            if self._recorded:
+                part.pop("context", None)
+        return _digest(jsondoc.dump([self._applied, fields.pop("id"), fields]))
+
+
+_Use = tuple[str, Check | None, Place]
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def _uses(checks: list[Check], criteria: list[str], place: Place) -> Iterator[_Use]:
+    for index, check in enumerate(checks):
+        yield from ((name, check.innermost, (*place, "checks", index)) for name in check.variables)
+    for index, criterion in enumerate(criteria):
+        yield from ((name, None, (*place, "criteria", index)) for name in templates.names_in(criterion))
+
+
+def _require(uses: Iterable[_Use], values: Mapping[str, Any]) -> None:
+    """Every variable has a value that makes sense where it is used."""
+    for name, check, place in uses:
+        try:
+            value = templates.look_up(name, values)
+            if check and check.name in _NEEDLES and value in ("", None, []):
+                raise Mistake(f"{{{{{name}}}}} is empty, so `{check.name}` would have nothing to look for")
+            if check and check.matches and templates.PLACEHOLDER.fullmatch(check.matches):
+                compile_pattern(fill_pattern(check.matches, values), check.ignore_case)
+        except Mistake as mistake:
+            raise mistake.under(*place) from None
+
+
+def authored_suite(suite_id: str, document: bytes) -> tuple[suites_pb2.Suite, list[suites_pb2.Case]]:
+    """Validate a suite that is data only, for an app that a worker runs. Raises InvalidInput."""
+    data = jsondoc.parse(document, where="document")
+    try:
+        suite = validate(Suite, {"id": suite_id} | data if isinstance(data, dict) else data)
+        if suite.id != suite_id:
+            raise Mistake(f"is {suite.id!r}, but the suite is being saved as {suite_id!r}", "id")
+        if suite.app is not None or isinstance(suite.cases, CaseFile):
+            raise Mistake(_DATA_ONLY, "cases" if suite.app is None else "app")
+        encoder = SuiteEncoder(suite, recorded=False, target=None, verified=False, resolve=refuse_code)
+        cases = []
+        for index, case in enumerate(suite.cases):
+            try:
+                cases.append(encoder.encode(case))
+            except Mistake as mistake:
+                raise mistake.under("cases", index) from None
+        return encoder.finish(), cases
+    except Mistake as mistake:
+        raise mistake.at("") from None

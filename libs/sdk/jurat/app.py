@@ -1,0 +1,84 @@
+"""The system under test."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from jurat_common.documents.apps import HttpApp, PromptApp
+from jurat_common.documents.fields import Mistake, Model, kind_of, to_name, validate
+from jurat_common.documents.suite import Evidence, Options, Suite, calling_line, to_target
+
+if TYPE_CHECKING:
+    from jurat.results import Evaluation
+
+Function = Callable[..., Any]
+Target = Function | HttpApp | PromptApp
+
+
+class App:
+    """An app with its suites, defaults and ceilings. Raises InvalidInput for an argument that is wrong.
+
+    `run` is a function `(input)` or `(input, ctx)`, sync or async; a mapping that declares an endpoint or a prompt,
+    as in a suite file; or None when the answers are recorded.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        run: Target | Mapping[str, Any] | None = None,
+        *,
+        suites: Iterable[Suite | Mapping[str, Any]] = (),
+        defaults: Options | Mapping[str, Any] | None = None,
+        ceilings: Options | Mapping[str, Any] | None = None,
+        evidence: Evidence | Mapping[str, Any] | None = None,
+        setup: Function | None = None,
+        verify: Function | None = None,
+        teardown: Function | None = None,
+        judge: Function | None = None,
+        report_error: Function | None = None,
+    ) -> None:
+        self.declared_at = calling_line()
+        try:
+            self.name = to_name(name)
+            self.run: Target | None = to_target(run)
+            if isinstance(self.run, str | App):
+                raise Mistake("expected the function itself", "run")
+            listed = [suites] if isinstance(suites, Suite) else suites
+            self.suites = [_argument(Suite, suite, "suites", index) for index, suite in enumerate(listed)]
+            self.defaults = _argument(Options, defaults, "defaults")
+            self.ceilings = _argument(Options, ceilings, "ceilings")
+            self.evidence = _argument(Evidence, evidence, "evidence")
+            self.setup = _hook(setup, "setup")
+            self.verify = _hook(verify, "verify")
+            self.teardown = _hook(teardown, "teardown")
+            self.judge = _hook(judge, "judge")
+            self.report_error = _hook(report_error, "report_error")
+        except Mistake as mistake:
+            raise mistake.at("App") from None
+
+    def __repr__(self) -> str:
+        return f"App({self.name!r}, suites={[suite.id for suite in self.suites]})"
+
+    def evaluate(self, **options: Any) -> "Evaluation":
+        """Run the app's suites and wait for the result. Takes the options of `jurat run`."""
+        from jurat.client import evaluate_app
+
+        return evaluate_app(self, **options)
+
+    async def aevaluate(self, **options: Any) -> "Evaluation":
+        """Like `evaluate`, without blocking the event loop. Cancelling the task cancels the evaluation."""
+        from jurat.client import aevaluate_app
+
+        return await aevaluate_app(self, **options)
+
+
+def _argument(model: type[Model], value: Any, *place: str | int) -> Model:
+    try:
+        return validate(model, {} if value is None else value)
+    except Mistake as mistake:
+        raise mistake.under(*place) from None
+
+
+def _hook(function: Function | None, name: str) -> Function | None:
+    if function is not None and not callable(function):
+        raise Mistake(f"expected a function, not {kind_of(function)}", name)
+    return function

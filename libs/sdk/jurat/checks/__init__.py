@@ -1,0 +1,114 @@
+"""Runs checks. A check passes, fails or cannot know, and `not` never turns the last into a pass."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jurat.checks import actions, answers
+from jurat.checks.functions import run_function
+from jurat.checks.subject import CannotKnow, Finding, Subject
+from jurat_common import jsondoc
+from jurat_common.documents import templates
+from jurat_common.documents.check import Check, fill_pattern
+from jurat_common.v1.results_pb2 import CheckResult
+
+__all__ = ["BoundCheck", "CannotKnow", "Subject", "bind", "run_checks"]
+
+_REASON_CHARS = 1_000
+
+
+def _unconverted(check: Check, text: str, subject: Subject) -> Finding:
+    raise CannotKnow(text)
+
+
+_TESTS: dict[str, Callable[[Check, Any, Subject], Finding]] = {
+    "equals": answers.equals,
+    "contains": answers.contains,
+    "contains_any": answers.contains_any,
+    "contains_all": answers.contains_all,
+    "starts_with": answers.starts_with,
+    "ends_with": answers.ends_with,
+    "matches": answers.matches,
+    "is_json": answers.is_json,
+    "similar": answers.similar,
+    "tool_called": actions.tool_count,
+    "tool_count": actions.tool_count,
+    "tool_input": actions.tool_input,
+    "tool_order": actions.tool_order,
+    "output_equals": actions.output_equals,
+    "max_latency": actions.max_latency,
+    "max_cost": actions.max_cost,
+    "python": lambda check, function, subject: run_function(function, subject),
+    "unconverted": _unconverted,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class BoundCheck:
+    """A check that is ready to run."""
+
+    name: str
+    key: str
+    # It calls user code or the network.
+    may_block: bool
+    # The check under any `not`, and its value as plain data.
+    check: Check
+    operand: Any
+    negated: bool
+    whole_conversation: bool
+
+    def filled(self, values: Mapping[str, Any]) -> "BoundCheck":
+        """The check with a case's variables put in."""
+        if not self.check.variables:
+            return self
+        operand = (fill_pattern if self.check.matches else templates.fill)(self.operand, values)
+        key = jsondoc.digest(self.key, jsondoc.dump(operand))
+        return BoundCheck(self.name, key, self.may_block, self.check, operand, self.negated, self.whole_conversation)
+
+    def run(self, subject: Subject) -> Finding:
+        if subject.earlier and not self.whole_conversation:
+            subject = replace(subject, earlier=())
+        holds, reason = _TESTS[self.check.name](self.check, self.operand, subject)
+        if self.negated:
+            return not holds, f"expected the opposite: {reason}" if holds else reason
+        return holds, reason
+
+
+def bind(check: Check, functions: Mapping[str, Callable[..., Any]], *, whole_conversation: bool = False) -> BoundCheck:
+    """Prepare a check once. `functions` holds those that `python` checks name."""
+    inner, negated = check, False
+    while inner.negated:
+        inner, negated = inner.negated, not negated
+    definition = inner.model_dump(exclude_defaults=True)
+    operand = functions[inner.python] if isinstance(inner.python, str) else inner.python or definition[inner.name]
+    return BoundCheck(
+        name=check.name,
+        key=jsondoc.digest(jsondoc.dump([definition, negated, whole_conversation and inner.name.startswith("tool_")])),
+        may_block=inner.name in ("python", "similar"),
+        check=inner,
+        operand=operand,
+        negated=negated,
+        whole_conversation=whole_conversation,
+    )
+
+
+def run_checks(checks: Iterable[BoundCheck], subject: Subject) -> tuple[list[CheckResult], list[Exception]]:
+    """Run every check, and return the results with the exceptions of those that could not know."""
+    results, errors = [], []
+    for check in checks:
+        passed: bool | None
+        try:
+            passed, reason = check.run(subject)
+        except Exception as error:
+            passed, reason = None, error.message if isinstance(error, CannotKnow) else _describe(error)
+            errors.append(error)
+        line = jsondoc.clean_text(" ".join(reason[:_REASON_CHARS].splitlines()))
+        results.append(CheckResult(check=check.name, passed=passed, reason=line, key=check.key))
+    return results, errors
+
+
+def _describe(error: Exception) -> str:
+    import traceback
+
+    # This survives an exception whose own __str__ raises.
+    return "".join(traceback.format_exception_only(error)).strip()

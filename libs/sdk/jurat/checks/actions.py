@@ -1,0 +1,94 @@
+"""Checks on what the app did: its tool calls, outputs, time and cost."""
+
+from typing import Any
+
+from jurat.checks.subject import CannotKnow, Finding, Subject, difference, show
+from jurat_common import jsondoc
+from jurat_common.documents.check import Check
+from jurat_common.documents.observation import ToolCall
+from jurat_common.durations import format_duration
+
+
+def _calls(subject: Subject) -> list[ToolCall]:
+    steps = [*subject.earlier, subject.observation]
+    silent = [number for number, step in enumerate(steps, 1) if step.events is None]
+    if silent:
+        where = f" in step {silent[0]}" if len(silent) < len(steps) else ""
+        raise CannotKnow(
+            f"the app reported no events{where}, so its tool calls are not known; "
+            "return an Observation with `events`, which is [] when no tool was called"
+        )
+    return [call for step in steps for call in step.tool_calls]
+
+
+def _listed(calls: list[ToolCall]) -> str:
+    names = ", ".join(call.name for call in calls[:12]) + (", …" if len(calls) > 12 else "")
+    return f"the calls were {names}" if calls else "no tool was called"
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
+
+
+def tool_count(check: Check, wanted: dict[str, Any], subject: Subject) -> Finding:
+    calls = _calls(subject)
+    name = jsondoc.text_of(wanted["name"]) if "name" in wanted else None
+    count = sum(name in (None, call.name) for call in calls)
+    most = wanted.get("times", wanted.get("max"))
+    # `tool_called` says that there was a call, unless its bounds rule that out.
+    least = wanted.get("times", wanted.get("min", int(most is None or (check.name == "tool_called" and most > 0))))
+    called = f"{name} was called" if name else "tools were called"
+    if count < least:
+        if not count:
+            return False, f"{name} was not called; {_listed(calls)}" if name and calls else _listed(calls)
+        return False, f"{called} {_times(count)}, fewer than {least}"
+    if most is not None and count > most:
+        return False, f"{called} {_times(count)}, more than {most}"
+    return True, f"{called} {_times(count)}"
+
+
+def tool_input(check: Check, wanted: dict[str, Any], subject: Subject) -> Finding:
+    calls, name = _calls(subject), jsondoc.text_of(wanted["name"])
+    inputs = [jsondoc.plain(call.input) for call in calls if call.name == name]
+    if not inputs:
+        return False, f"{name} was not called; {_listed(calls)}"
+    reported = [each for each in inputs if each is not None]
+    differences = [difference(wanted["input"], each, subset=not wanted.get("exact")) for each in reported]
+    if None in differences:
+        return True, f"{name} was called with {show(wanted['input'])}"
+    if len(reported) < len(inputs):
+        raise CannotKnow(f"the app did not report the input of a call of {name}")
+    return False, f"{name} was not called with {show(wanted['input'])}: in its last call, {differences[-1]}"
+
+
+def tool_order(check: Check, wanted: dict[str, Any], subject: Subject) -> Finding:
+    calls, names = _calls(subject), [jsondoc.text_of(name) for name in wanted["names"]]
+    remaining = (call.name for call in calls)
+    holds = list(remaining) == names if wanted.get("exact") else all(name in remaining for name in names)
+    order = ", ".join(names)
+    return holds, f"the tools were called in the order {order}" if holds else f"expected {order}; {_listed(calls)}"
+
+
+def output_equals(check: Check, wanted: dict[str, Any], subject: Subject) -> Finding:
+    name = f"{wanted['id']} version {wanted['version']}" if "version" in wanted else wanted["id"]
+    for output in reversed(subject.observation.delivered_outputs):
+        if output.id == wanted["id"] and wanted.get("version") in (None, output.version):
+            found = difference(wanted["data"], jsondoc.plain(output.data))
+            return not found, f"in the output {name}, {found}" if found else f"the output {name} has the expected data"
+    return False, f"the step delivered no completed, visible output {name}"
+
+
+def max_latency(check: Check, _: str, subject: Subject) -> Finding:
+    assert check.max_latency
+    if subject.duration_ms is None:
+        raise CannotKnow("the time that the answer took is not known")
+    holds, limit = subject.duration_ms <= check.max_latency, format_duration(check.max_latency)
+    return holds, f"the step took {subject.duration_ms:.0f}ms, {'within' if holds else 'over'} {limit}"
+
+
+def max_cost(check: Check, limit: float, subject: Subject) -> Finding:
+    usage = subject.observation.usage
+    cost = usage.cost if subject.cost is None and usage else subject.cost
+    if cost is None:
+        raise CannotKnow("the cost is not known; return `usage` with a `cost`, or with tokens and a `model`")
+    return cost <= limit, f"the step cost ${cost:g}, {'within' if cost <= limit else 'over'} ${limit:g}"

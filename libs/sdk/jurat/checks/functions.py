@@ -1,0 +1,58 @@
+"""Checks that are the user's own functions."""
+
+import dis
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from jurat.checks.subject import CannotKnow, Finding, Subject
+from jurat_common.documents.observation import Observation, Verification
+
+
+def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
+    name = getattr(function, "__name__", type(function).__name__)
+    try:
+        result = (subject.call or _call)(function, subject.observation, subject.ctx)
+    except AssertionError as error:
+        return False, str(error) or f"an assertion in {name} failed"
+    reason = ""
+    if isinstance(result, Verification):
+        reason, result = result.reason, result.passed
+    elif isinstance(result, tuple) and len(result) == 2:
+        result, reason = result[0], str(result[1])
+    elif result is None and _asserts(function):
+        return True, f"the assertions in {name} hold"
+    # NumPy's bool is no subclass of Python's, but has its name.
+    if type(result).__name__ not in ("bool", "bool_"):
+        raise CannotKnow(
+            f"{name} returned {type(result).__name__}; a check returns a bool, (bool, reason) or a Verification, "
+            "or asserts"
+        )
+    return bool(result), reason or f"{name} returned {bool(result)}"
+
+
+def _asserts(function: Callable[..., Any]) -> bool:
+    """None is a pass only from a function that asserts. From any other it is a forgotten `return`."""
+    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    return code is not None and any(
+        step.opname == "LOAD_ASSERTION_ERROR" or step.argval in ("AssertionError", AssertionError)
+        for step in dis.get_instructions(code)
+    )
+
+
+def _call(function: Callable[..., Any], observation: Observation, ctx: Any) -> Any:
+    try:
+        inspect.signature(function).bind(observation, ctx)
+    except TypeError:
+        result = function(observation)
+    else:
+        result = function(observation, ctx)
+    if not inspect.isawaitable(result):
+        return result
+
+    import asyncio
+
+    async def finish(pending: Awaitable[Any]) -> Any:
+        return await pending
+
+    return asyncio.run(finish(result))

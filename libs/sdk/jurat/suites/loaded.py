@@ -1,0 +1,94 @@
+"""Apps and suites that have been validated, with their cases spooled for upload."""
+
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from jurat.app import App
+from jurat.suites.plans import Plan
+from jurat_common import jsondoc, limits
+from jurat_common.documents.upload import run_options
+from jurat_common.v1 import suites_pb2
+
+_PAGE_CASES = 5_000
+_IN_MEMORY_BYTES = 256 * 1024
+
+
+class Spool:
+    """Pages of cases, in a temporary file once they are more than a few."""
+
+    def __init__(self, cases: Iterable[suites_pb2.Case]) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._lock = threading.Lock()
+        self._extents: list[tuple[int, int]] = []
+        page: list[suites_pb2.Case] = []
+        size = 0
+        for case in cases:
+            page.append(case)
+            size += len(case.document)
+            if len(page) >= _PAGE_CASES or size >= limits.BATCH_BYTES // 2:
+                self._write(page)
+                page, size = [], 0
+        if page:
+            self._write(page)
+
+    def _write(self, page: list[suites_pb2.Case]) -> None:
+        encoded = suites_pb2.PutCasesRequest.Page(cases=page).SerializeToString()
+        self._extents.append((self._file.seek(0, os.SEEK_END), len(encoded)))
+        self._file.write(encoded)
+
+    def __iter__(self) -> Iterator[list[suites_pb2.Case]]:
+        for offset, length in self._extents:
+            with self._lock:
+                self._file.seek(offset)
+                encoded = self._file.read(length)
+            yield list(suites_pb2.PutCasesRequest.Page.FromString(encoded).cases)
+
+
+class LoadedSuite:
+    def __init__(self, message: suites_pb2.Suite, path: str, spool: Spool, plan: Plan) -> None:
+        self.id = message.id
+        self.version = message.version
+        # The absolute path of the file that declares it.
+        self.path = path
+        self.definition: dict[str, Any] = jsondoc.load(message.definition)
+        self.plan = plan
+        self._message = message
+        self._spool = spool
+
+    def message(self) -> suites_pb2.Suite:
+        return self._message
+
+    def pages(self) -> Iterator[list[suites_pb2.Case]]:
+        """The cases in order, in pages that each fit a request. May be read any number of times."""
+        return iter(self._spool)
+
+
+@dataclass(eq=False)
+class LoadedApp:
+    app: App
+    suites: list[LoadedSuite] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.app.name
+
+    def manifest(self, environment: str) -> suites_pb2.App:
+        return suites_pb2.App(
+            name=self.name,
+            environment=environment,
+            suites=[suites_pb2.App.SuiteRef(id=each.id, version=each.version, path=each.path) for each in self.suites],
+            defaults=run_options(self.app.defaults),
+            ceilings=run_options(self.app.ceilings),
+            capabilities=["case_timeout", *(["judge"] if self.app.judge else [])],
+            has_setup=bool(self.app.setup) or any(each.plan.setup for each in self.suites),
+        )
+
+    def authored(self, definition: bytes) -> Plan:
+        """The plan of a suite that was written in the Studio, and so names no code."""
+        return Plan(jsondoc.load(definition), self.app, self.app.run, {})

@@ -1,0 +1,227 @@
+"""Loads suite files and Python apps. Every mistake is an InvalidInput that names its file and line."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jurat.app import App, Function, Target
+from jurat.suites import modules
+from jurat.suites.loaded import LoadedApp, LoadedSuite, Spool
+from jurat.suites.modules import shown
+from jurat.suites.plans import Plan
+from jurat_common import limits
+from jurat_common.documents.apps import HttpApp, expand_environment
+from jurat_common.documents.fields import Mistake, Place, kind_of, validate
+from jurat_common.documents.suite import CaseFile, Suite
+from jurat_common.documents.upload import SuiteEncoder
+from jurat_common.errors import InvalidInput, TooLarge
+from jurat_common.v1 import suites_pb2
+
+
+@dataclass(frozen=True)
+class _Source:
+    """A suite, and the file that declares it."""
+
+    suite: Suite
+    path: Path
+    line_of: Callable[[Place], int]
+
+    @classmethod
+    def in_python(cls, suite: Suite) -> "_Source":
+        file, line = suite.declared_at
+        # A notebook's cell has a made-up file name, and its paths are relative to the working folder.
+        path = Path(file) if os.path.isfile(file) and "ipykernel" not in file else Path.cwd() / Path(file).name
+        return cls(suite, path, lambda place: line)
+
+    def refusal(self, mistake: Mistake) -> InvalidInput:
+        return mistake.at(f"{shown(self.path)}:{self.line_of(mistake.place)}")
+
+    def function(self, reference: str) -> Function:
+        found: Function = modules.resolve(reference, self.path.parent)
+        if not callable(found):
+            raise Mistake(f"{reference} is {kind_of(found)}, not a function")
+        return found
+
+
+def load(paths: Iterable[str | os.PathLike[str]]) -> list[LoadedApp]:
+    """Load suite files (YAML or JSON) and Python files (`file.py`, or `file.py:name` for one of its apps)."""
+    loader = _Loader()
+    for path in paths:
+        loader.add_path(os.fspath(path))
+    return list(loader.apps.values())
+
+
+def prepare(app: App) -> LoadedApp:
+    """Validate an app's suites and spool their cases."""
+    if path := modules.importing.get():
+        raise InvalidInput(
+            f'{path.name} starts an evaluation when it is imported; put that under `if __name__ == "__main__":`'
+        )
+    return _Loader().add_app(app)
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.apps: dict[str, LoadedApp] = {}
+        self._added: set[object] = set()
+        self._declared_in: dict[str, Path] = {}
+        self._stateful: dict[tuple[int, ...], App] = {}
+
+    def add_path(self, argument: str) -> None:
+        file, _, name = argument.rpartition(":") if ".py:" in argument else (argument, "", "")
+        path = Path(file).absolute()
+        try:
+            if not path.is_file():
+                raise modules.no_such_file(path)
+            if path.suffix == ".py":
+                found = [modules.resolve(f"{path}:{name}", path.parent)] if name else None
+                self._add_declared(found or list(vars(modules.import_file(path)).values()), path)
+            elif path.suffix.lower() not in (".yaml", ".yml", ".json"):
+                raise Mistake(
+                    f"{shown(path)}: a suite is a .yaml, .json or .py file; a table is named in one as "
+                    f"`cases: {path.name}`"
+                )
+            elif self._is_new(path.resolve()):
+                self._add_suite(_read_suite(path), None)
+        except Mistake as mistake:
+            raise mistake.at("") from None
+        except OSError as error:
+            raise InvalidInput(f"{shown(error.filename or path)}: cannot be read: {error.strerror}") from error
+
+    def add_app(self, app: App) -> LoadedApp:
+        file, line = app.declared_at
+        try:
+            loaded = self._loaded(app)
+        except Mistake as mistake:
+            raise mistake.at(f"{shown(file)}:{line}") from None
+        if self._is_new(app):
+            for suite in app.suites:
+                self._add_suite(_Source.in_python(suite), app)
+        return loaded
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._added
+        self._added.add(key)
+        return is_new
+
+    def _add_declared(self, values: list[Any], path: Path) -> None:
+        apps = [value for value in values if isinstance(value, App)]
+        suites = [value for value in values if isinstance(value, Suite)]
+        if not apps and not suites:
+            raise Mistake(f"{shown(path)}: declares no App; add `app = App(name, run=…, suites=[…])`")
+        for app in apps:
+            self.add_app(app)
+        for suite in suites:
+            in_an_app = any(suite is each for app in apps for each in app.suites)
+            if (not apps or (suite.app is not None and not in_an_app)) and self._is_new(id(suite)):
+                self._add_suite(_Source.in_python(suite), None)
+
+    def _loaded(self, app: App) -> LoadedApp:
+        loaded = self.apps.setdefault(app.name, LoadedApp(app))
+        if loaded.app is not app:
+            raise Mistake(f"there are two apps named {app.name!r}; rename one")
+        return loaded
+
+    def _add_suite(self, source: _Source, owner: App | None) -> None:
+        suite = source.suite
+        try:
+            if suite.id is None:
+                suite = suite.model_copy(update={"id": owner.name if owner else source.path.stem})
+            suite_id = str(suite.id)
+            if suite_id in self._declared_in:
+                raise Mistake(f"the suite id {suite_id!r} is also used in {shown(self._declared_in[suite_id])}", "id")
+            if len(self._declared_in) >= limits.SUITES_PER_EVALUATION:
+                raise TooLarge(f"there are more than {limits.SUITES_PER_EVALUATION:,} suites")
+            self._declared_in[suite_id] = source.path
+            owner, target = _find_app(source, owner)
+            encoder = SuiteEncoder(
+                suite,
+                recorded=target is None,
+                target=target,
+                verified=bool(owner and owner.verify),
+                resolve=source.function,
+            )
+            app = owner or self._implied_app(suite, target, encoder)
+            spool = Spool(_encode_cases(source, encoder))
+            message = encoder.finish()
+            plan = Plan(encoder.definition, app, target, encoder.functions)
+            self._loaded(app).suites.append(LoadedSuite(message, str(source.path), spool, plan))
+        except Mistake as mistake:
+            raise source.refusal(mistake) from mistake.__cause__
+
+    def _implied_app(self, suite: Suite, target: Target | None, encoder: SuiteEncoder) -> App:
+        """The app of a suite that names no App. Suites that share a function and its hooks share its state too."""
+        setup, verify, teardown = (encoder.function(code) for code in (suite.setup, suite.verify, suite.teardown))
+        app = App(str(suite.id), target, setup=setup, verify=verify, teardown=teardown)
+        key = tuple(map(id, (target, setup, verify, teardown)))
+        return self._stateful.setdefault(key, app) if setup else app
+
+
+def _read_suite(path: Path) -> _Source:
+    from jurat_common.casefiles.structured import line_of, read_document
+
+    with path.open("rb") as stream:
+        data, text = read_document(stream, shown(path))
+    try:
+        if not isinstance(data, dict):
+            raise Mistake(f"expected a suite, with keys such as `app` and `cases`, but found {kind_of(data)}")
+        return _Source(validate(Suite, data), path, lambda place: line_of(text, place))
+    except Mistake as mistake:
+        raise mistake.at(f"{shown(path)}:{line_of(text, mistake.place)}") from None
+
+
+def _find_app(source: _Source, owner: App | None) -> tuple[App | None, Target | None]:
+    """The App that a suite belongs to, if any, and what it calls."""
+    named = source.suite.app
+    try:
+        if isinstance(named, str):
+            named = modules.resolve(named, source.path.parent)
+            if not callable(named) and not isinstance(named, App):
+                raise Mistake(f"{source.suite.app} is {kind_of(named)}, not a function or an App")
+        if isinstance(named, App):
+            owner, named = owner or named, named.run
+        target: Target | None = owner.run if named is None and owner else named
+        if isinstance(target, HttpApp):
+            _require_environment(target)
+    except Mistake as mistake:
+        raise mistake.under("app") from mistake.__cause__
+    return owner, target
+
+
+def _require_environment(app: HttpApp) -> None:
+    for place, text in [(("url",), app.url), *((("headers", key), value) for key, value in app.headers.items())]:
+        try:
+            expand_environment(text, os.environ)
+        except Mistake as mistake:
+            raise mistake.under(*place) from None
+
+
+def _encode_cases(source: _Source, encoder: SuiteEncoder) -> Iterator[suites_pb2.Case]:
+    cases = source.suite.cases
+    if not isinstance(cases, CaseFile):
+        for index, case in enumerate(cases):
+            try:
+                yield encoder.encode(case)
+            except Mistake as mistake:
+                raise mistake.under("cases", index) from mistake.__cause__
+        return
+
+    from jurat_common.casefiles import read_cases
+
+    path = source.path.parent / os.path.expanduser(cases.file)
+    name = shown(path)
+    if not path.is_file():
+        raise modules.no_such_file(path).under("cases")
+    try:
+        with path.open("rb") as stream:
+            for row in read_cases(stream, name, columns=cases.columns, sheet=cases.sheet):
+                try:
+                    yield encoder.encode(row.data)
+                except Mistake as mistake:
+                    raise mistake.at(row.where(name, mistake.place)) from mistake.__cause__
+    except OSError as error:
+        raise Mistake(f"{name} cannot be read: {error.strerror}", "cases") from error
+    if not encoder.count:
+        raise Mistake(f"{name} has no cases", "cases")

@@ -1,0 +1,146 @@
+"""Imports users' Python files, each once, without letting files of the same name in two folders collide."""
+
+import importlib
+import importlib.util
+import os
+import sys
+import traceback
+from contextvars import ContextVar
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import ValidationError
+
+from jurat_common import jsondoc
+from jurat_common.documents.fields import Mistake, first_mistake, suggest
+from jurat_common.errors import InvalidInput, JuratError
+
+# The file that is being imported, while it is.
+importing: ContextVar[Path | None] = ContextVar("importing", default=None)
+
+_imported: dict[Path, ModuleType] = {}
+# For each folder that code was imported from, its modules whose names now belong to another folder.
+_set_aside: dict[Path, dict[str, ModuleType]] = {}
+
+
+def shown(path: str | Path) -> str:
+    """A path as short as it can be said from here."""
+    absolute = Path(path).absolute()
+    return str(absolute.relative_to(Path.cwd())) if absolute.is_relative_to(Path.cwd()) else str(absolute)
+
+
+def resolve(reference: str, folder: Path) -> Any:
+    """The object that `file.py:name` or `package.module:name` stands for. Raises Mistake or InvalidInput."""
+    location, _, name = reference.rpartition(":")
+    if location.endswith(".py"):
+        path = folder / location
+        if not path.is_file():
+            raise no_such_file(path)
+        found: Any = import_file(path)
+    else:
+        _enter(folder)
+        try:
+            found = importlib.import_module(location)
+        except (Exception, SystemExit) as error:
+            raise Mistake(f"cannot import {location}: {_describe(error)}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            public = [each for each in dir(found) if not each.startswith("_")]
+            raise Mistake(f"{location} has no {name!r}; {suggest(part, public)}")
+        found = getattr(found, part)
+    return found
+
+
+def no_such_file(path: Path) -> Mistake:
+    if path.is_dir():
+        return Mistake(f"{shown(path)} is a folder, not a file")
+    beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+    advice = suggest(path.name, beside)
+    return Mistake(f"there is no file {shown(path)}" + (f"; {advice}" if advice.endswith("?") else ""))
+
+
+def import_file(path: Path) -> ModuleType:
+    """Raises InvalidInput, with the line of the user's code that failed."""
+    path = path.resolve()
+    if path not in _imported:
+        token = importing.set(path)
+        try:
+            _imported[path] = _import(path)
+        except (Exception, SystemExit) as error:
+            raise InvalidInput(f"{_failing_line(error, path)}: {_describe(error)}") from error
+        finally:
+            importing.reset(token)
+    return _imported[path]
+
+
+def _import(path: Path) -> ModuleType:
+    root = path.parent
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root = root.parent
+    _enter(path.parent)
+    name = ".".join(path.relative_to(root).with_suffix("").parts)
+    if root != path.parent:
+        _enter(root)
+        return importlib.import_module(name)
+    for known in (name, "__main__"):
+        if _file_of(sys.modules.get(known)) == path:
+            return sys.modules[known]
+    if name in sys.modules or not name.isidentifier():
+        name = f"_jurat_{jsondoc.digest(str(path))[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        sys.modules.pop(name, None)
+        raise
+    return module
+
+
+def _file_of(module: ModuleType | None) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file).resolve() if file else None
+
+
+def _enter(folder: Path) -> None:
+    """Make plain imports find this folder's modules first, as they do under `python file.py`."""
+    own = _set_aside.setdefault(folder, {})
+    for name in {entry.removesuffix(".py") for entry in os.listdir(folder)} & sys.modules.keys():
+        file = _file_of(sys.modules[name])
+        home = file and (file.parent.parent if file.name == "__init__.py" else file.parent)
+        if home in _set_aside and home != folder and _holds_module(folder, name):
+            for loaded in [each for each in list(sys.modules) if each.partition(".")[0] == name]:
+                _set_aside[home][loaded] = sys.modules.pop(loaded)
+    sys.modules.update(own)
+    own.clear()
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    importlib.invalidate_caches()
+
+
+def _holds_module(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.py").is_file() or (folder / name / "__init__.py").is_file()
+
+
+def _failing_line(error: BaseException, path: Path) -> str:
+    if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+        return f"{shown(error.filename)}:{error.lineno}"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file == path or file.parent in _set_aside:
+            return f"{shown(file)}:{frame.lineno}"
+    return shown(path)
+
+
+def _describe(error: BaseException) -> str:
+    from jurat_common.redaction import redact_text
+
+    if isinstance(error, ValidationError):
+        return redact_text(first_mistake(error).at(error.title).message)
+    if isinstance(error, JuratError):
+        return error.message
+    detail = error.msg if isinstance(error, SyntaxError) else error
+    return redact_text(f"the import failed with {type(error).__name__}: {detail}")

@@ -1,0 +1,106 @@
+"""What a worker runs: a stored case with its suite's checks and criteria applied and its variables filled in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jurat.app import App, Function, Target
+from jurat.checks import BoundCheck, bind
+from jurat_common.documents.check import Check
+from jurat_common.documents.suite import Case, Evidence, Expect, OutputContract, SimulatedUser, Step
+from jurat_common.documents.templates import fill_text
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class PlannedStep:
+    input: Any = None
+    # None unless the step answers an interrupt.
+    resume: Any = None
+    answer: Any = None
+    context: Any = None
+    reference: Any = None
+    checks: tuple[BoundCheck, ...] = ()
+    criteria: tuple[str, ...] = ()
+    outputs: tuple[OutputContract, ...] = ()
+    # True for any interrupt, or the name of one.
+    interrupt: bool | str = False
+
+    def followed_by(self, closing: "PlannedStep") -> "PlannedStep":
+        """This step as the last of its conversation."""
+        return replace(
+            self,
+            context=closing.context if self.context is None else self.context,
+            reference=closing.reference if self.reference is None else self.reference,
+            checks=self.checks + closing.checks,
+            criteria=self.criteria + closing.criteria,
+            outputs=self.outputs + closing.outputs,
+            interrupt=self.interrupt or closing.interrupt,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class PlannedCase:
+    case: Case
+    steps: list[PlannedStep]
+    verify: Function | None
+    # With a simulated user the last turn is not known beforehand, so what applies to it is kept apart.
+    user: SimulatedUser | None = None
+    closing: PlannedStep | None = None
+
+
+class Plan:
+    """A suite's definition joined with its app. Where both say something, the suite wins."""
+
+    def __init__(
+        self, definition: Mapping[str, Any], app: App, target: Target | None, functions: Mapping[str, Function]
+    ) -> None:
+        def hook(key: str) -> Function | None:
+            return functions[definition[key]] if key in definition else getattr(app, key)
+
+        def selection(key: str) -> Any:
+            chosen = definition.get("evidence", {}).get(key, getattr(app.evidence, key))
+            return functions[chosen] if isinstance(chosen, str) else True if chosen is None else chosen
+
+        self.target = target
+        self.setup, self.verify, self.teardown = hook("setup"), hook("verify"), hook("teardown")
+        self.evidence = Evidence(**{key: selection(key) for key in Evidence.model_fields})
+        self._functions = functions
+        self._criteria: list[str] = definition.get("criteria", [])
+        self._checks = [
+            bind(Check.model_validate(check), functions, whole_conversation=True)
+            for check in definition.get("checks", [])
+        ]
+
+    def case(self, document: bytes) -> PlannedCase:
+        case = Case.model_validate_json(document)
+        verify = self._functions[case.verify] if isinstance(case.verify, str) else self.verify
+        if not case.steps and not case.user:
+            return PlannedCase(case=case, steps=[self._step(case, case.values())], verify=verify)
+
+        written = case.steps or ([] if case.input is None else [Step(input=case.input)])
+        steps = [self._step(step, case.values(step)) for step in written]
+        if case.user:
+            user = case.user.model_copy(update={"goal": fill_text(case.user.goal, case.values())})
+            return PlannedCase(
+                case=case, steps=steps, verify=verify, user=user, closing=self._step(case, case.values())
+            )
+        steps[-1] = steps[-1].followed_by(self._step(case, case.values(written[-1])))
+        return PlannedCase(case=case, steps=steps, verify=verify)
+
+    def _step(self, part: Case | Step, values: Mapping[str, Any]) -> PlannedStep:
+        expect: Expect | None = part.expect
+        checks = [bind(check, self._functions) for check in expect.checks] if expect else []
+        criteria = expect.criteria if expect else []
+        if isinstance(part, Case):
+            checks, criteria = checks + self._checks, criteria + self._criteria
+        return PlannedStep(
+            input=part.input,
+            resume=part.resume if isinstance(part, Step) else None,
+            answer=part.answer,
+            context=values.get("context"),
+            reference=part.reference,
+            checks=tuple([check.filled(values) for check in checks]),
+            criteria=tuple([fill_text(criterion, values) for criterion in criteria]),
+            outputs=tuple(expect.outputs) if expect else (),
+            interrupt=expect.interrupt if expect else False,
+        )

@@ -27,14 +27,11 @@ class Bus:
     """Delivers events within this process. Use it from the event loop only. Every event has a `project`."""
 
     name = "within the process"
+    connected = True
+    """Whether events are reaching the other services."""
 
     def __init__(self) -> None:
         self._listeners: defaultdict[Subject, list[Listener]] = defaultdict(list)
-
-    @property
-    def connected(self) -> bool:
-        """Whether events are reaching the other services."""
-        return True
 
     def publish(self, subject: Subject, event: Event) -> None:
         """Never blocks and never raises."""

@@ -1,0 +1,1 @@
+"""The scheduler: evaluations, attempts, sessions, leases, deadlines and the queue."""

@@ -1,0 +1,181 @@
+"""Reads attempts a page at a time, in the suites' order. Those never claimed have no row, and come from their cases."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc, limits
+from jurat_common.errors import NotFound
+from jurat_common.paging import page_cursor, page_size
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.results_pb2 import Attempt
+from jurat_scheduler import blobs, fields, states, suite_versions, verdicts
+from jurat_scheduler.attempt_reports import answer_in
+from jurat_scheduler.store import Row, Tx, among, equals
+from jurat_scheduler.tables import attempts, cases
+from jurat_scheduler.tables import evaluation_suites as suites
+
+SUMMARIES = sa.select(*(column for column in attempts.c if column.name != "result"))
+
+_SUMMARY, _STEPS, _FULL = "summary", "steps", "full"
+_AT_POSITIONS = (equals(attempts.c.evaluation), among(attempts.c.position))
+_SUMMARIES_AT = SUMMARIES.where(*_AT_POSITIONS)
+_RESULTS = sa.select(attempts.c.position, attempts.c.result).where(*_AT_POSITIONS, attempts.c.result.is_not(None))
+_SUITES = sa.select(
+    *(
+        suites.c[name]
+        for name in ("number", "suite_id", "suite_version", "first_position", "total", "claimed", "repetitions")
+    )
+)
+
+
+def summaries_at(tx: Tx, evaluation: int, positions: Sequence[int]) -> Sequence[Row]:
+    return tx.rows(_SUMMARIES_AT, evaluation_is=evaluation, position_in=positions)
+
+
+def suite_ids(tx: Tx, evaluation: int, rows: Sequence[Row]) -> dict[int, str]:
+    named = _SUITES.where(suites.c.evaluation == evaluation, suites.c.number.in_({row.suite for row in rows}))
+    return {suite.number: suite.suite_id for suite in tx.rows(named)}
+
+
+def summary(row: Row, suite_id: str) -> Attempt:
+    column = row._mapping
+    attempt = Attempt(
+        suite=suite_id,
+        case=column["case_id"],
+        repetition=column["repetition"],
+        status=column["status"],
+        error_ids=column["error_ids"].split(),
+        reason=column["reason"],
+        position=column["position"],
+        tags=fields.split_tags(column["tags"]),
+        label=column["label"],
+        case_hash=column["case_hash"],
+        duration_ms=column["duration"],
+        commit=column["commit"],
+        input_preview=column["input_preview"],
+        answer_preview=column["answer_preview"],
+    )
+    attempt.cost.SetInParent()
+    for spender in ("app", "judge", "user"):
+        cost = column[f"{spender}_cost"]
+        if cost is not None and not (spender == "judge" and attempt.status in (states.GRADING, states.UNGRADED)):
+            setattr(attempt.cost, spender, cost)
+    if attempt.status == states.ERROR:
+        attempt.failure.code, attempt.failure.message = column["failure_code"], attempt.reason
+    return attempt
+
+
+def add_steps(
+    tx: Tx, project: str, evaluation: int, page: Sequence[Attempt], *, documents: bool, with_verdicts: bool = True
+) -> None:
+    by_position = {attempt.position: attempt for attempt in page}
+    for position, result in tx.rows(_RESULTS, evaluation_is=evaluation, position_in=list(by_position)):
+        by_position[position].MergeFromString(result)
+    for row in verdicts.of_attempts(tx, evaluation, list(by_position)) if with_verdicts else ():
+        by_position[row.position].steps[row.step].verdicts.append(verdicts.from_row(row))
+    steps = [step for attempt in page for step in attempt.steps]
+    hashes = [step.observation_hash for step in steps] + [step.evidence_hash for step in steps if documents]
+    contents = blobs.load(tx, project, hashes)
+    for step in steps:
+        if observation := contents.get(step.observation_hash, b""):
+            step.answer = jsondoc.dump(answer_in(observation))
+        if documents:
+            step.observation, step.evidence = observation, contents.get(step.evidence_hash, b"")
+
+
+def list_attempts(tx: Tx, evaluation: Row, request: pb.ListAttemptsRequest) -> pb.ListAttemptsResponse:
+    fields.require_among([request.view], ("", _SUMMARY, _STEPS, _FULL), "view")
+    fields.require_among(request.statuses, states.ATTEMPT_STATUSES, "statuses")
+    size, start = page_size(request), page_cursor(request) or 0
+    chosen = _SUITES.where(suites.c.evaluation == evaluation.pk, suites.c.first_position + suites.c.total > start)
+    if request.suite:
+        chosen = chosen.where(suites.c.suite_id == request.suite)
+    in_range = {suite.number: suite for suite in tx.rows(chosen.order_by(suites.c.number))}
+
+    stored = _stored(tx, evaluation.pk, in_range, request, start, size + 1)
+    end = stored[-1].position if len(stored) > size else evaluation.total
+    found = [(summary(row, in_range[row.suite].suite_id), row.size) for row in stored]
+    if not request.statuses or states.NOT_STARTED in request.statuses:
+        unclaimed = (a for suite in in_range.values() for a in _unclaimed(tx, suite, request, start, end, size + 1))
+        found += [(attempt, 0) for attempt in islice(unclaimed, size + 1)]
+        found.sort(key=lambda entry: entry[0].position)
+
+    response, bytes_left = pb.ListAttemptsResponse(), limits.BATCH_BYTES
+    for attempt, weight in found:
+        if len(response.attempts) == size or bytes_left <= 0:
+            response.next_page_token = str(attempt.position)
+            break
+        response.attempts.append(attempt)
+        bytes_left -= 0 if request.view == _SUMMARY else weight
+    if request.view != _SUMMARY:
+        add_steps(tx, evaluation.project, evaluation.pk, response.attempts, documents=request.view == _FULL)
+    return response
+
+
+def _stored(
+    tx: Tx, evaluation: int, in_range: dict[int, Row], request: pb.ListAttemptsRequest, start: int, count: int
+) -> Sequence[Row]:
+    if not in_range:
+        return []
+    first, last = in_range[min(in_range)], in_range[max(in_range)]
+    span = attempts.c.position.between(max(start, first.first_position), last.first_position + last.total - 1)
+    query = SUMMARIES.where(attempts.c.evaluation == evaluation, span).order_by(attempts.c.position).limit(count)
+    texts = (attempts.c.case_id, attempts.c.input_preview, attempts.c.answer_preview, attempts.c.reason)
+    query = query.where(*_case_filters(attempts, request, texts))
+    if not request.statuses:
+        return tx.rows(query)
+    # One query for each status, so that each reads its index in order and stops early.
+    rows = [row for status in set(request.statuses) for row in tx.rows(query.where(attempts.c.status == status))]
+    return sorted(rows, key=lambda row: row.position)[:count]
+
+
+def _case_filters(
+    table: sa.Table, request: pb.ListAttemptsRequest, texts: Sequence[sa.Column[str]]
+) -> Iterator[sa.ColumnElement[bool]]:
+    if request.case:
+        yield table.c.case_id == request.case
+    if request.tag:
+        yield fields.has_tag(table.c.tags, request.tag)
+    if request.search:
+        yield fields.contains_text(texts, request.search)
+
+
+def _unclaimed(
+    tx: Tx, suite: Row, request: pb.ListAttemptsRequest, start: int, end: int, count: int
+) -> Iterator[Attempt]:
+    first = max(suite.claimed, start - suite.first_position)
+    if first >= min(suite.total, end - suite.first_position):
+        return
+    listed = sa.select(*suite_versions.CASE_COLUMNS).where(
+        cases.c.suite_version == suite.suite_version,
+        cases.c.ordinal >= first // suite.repetitions,
+        *_case_filters(cases, request, [cases.c.case_id]),
+    )
+    for case in tx.rows(listed.order_by(cases.c.ordinal).limit(count)):
+        for offset in range(max(first, case.ordinal * suite.repetitions), (case.ordinal + 1) * suite.repetitions):
+            yield Attempt(
+                suite=suite.suite_id,
+                case=case.case_id,
+                repetition=offset % suite.repetitions + 1,
+                status=states.NOT_STARTED,
+                position=suite.first_position + offset,
+                tags=fields.split_tags(case.tags),
+                label=case.label,
+                case_hash=case.hash,
+            )
+
+
+def get_attempt(tx: Tx, evaluation: Row, position: int) -> pb.GetAttemptResponse:
+    if not 0 <= position < evaluation.total:
+        raise NotFound(f"evaluation {evaluation.id} has no attempt at position {position}", field="position")
+    holding = _SUITES.where(suites.c.evaluation == evaluation.pk, suites.c.first_position <= position)
+    (suite,) = tx.rows(holding.order_by(suites.c.number.desc()).limit(1))
+    page = pb.ListAttemptsRequest(page_token=str(position), page_size=1, view=_FULL, suite=suite.suite_id)
+    ordinal = (position - suite.first_position) // suite.repetitions
+    return pb.GetAttemptResponse(
+        attempt=list_attempts(tx, evaluation, page).attempts[0],
+        case=suite_versions.documents(tx, suite.suite_version, [ordinal])[ordinal],
+        suite=suite_versions.definition(tx, suite.suite_version),
+    )

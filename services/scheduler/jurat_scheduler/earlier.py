@@ -1,0 +1,48 @@
+"""Finds the same attempts in an earlier evaluation, for regrading and for reusing verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
+
+from jurat_common.v1.results_pb2 import Verdict
+from jurat_scheduler import verdicts
+from jurat_scheduler.ledger import Ledger
+from jurat_scheduler.store import Row, Tx, among, equals
+from jurat_scheduler.tables import cases
+from jurat_scheduler.tables import evaluation_suites as suites
+
+_PLACES = (
+    sa.select(cases.c.case_id, cases.c.ordinal, suites.c.first_position, suites.c.repetitions)
+    .join_from(suites, cases, cases.c.suite_version == suites.c.suite_version)
+    .where(equals(suites.c.evaluation), equals(suites.c.suite_id), among(cases.c.case_id))
+)
+
+
+def positions(tx: Tx, evaluation: int, suite_id: str, wanted: Sequence[tuple[str, int]]) -> dict[tuple[str, int], int]:
+    """Where each (case id, repetition) stands in that evaluation, if it does."""
+    case_ids = list({case_id for case_id, _ in wanted})
+    found = {
+        row.case_id: row
+        for row in tx.rows(_PLACES, evaluation_is=evaluation, suite_id_is=suite_id, case_id_in=case_ids)
+    }
+    return {
+        (case_id, repetition): row.first_position + row.ordinal * row.repetitions + repetition - 1
+        for case_id, repetition in wanted
+        if (row := found.get(case_id)) and repetition <= row.repetitions
+    }
+
+
+def reusable_verdicts(ledger: Ledger, attempts: Iterable[Row]) -> list[Verdict]:
+    if ledger.reuse_from is None:
+        return []
+    by_suite: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
+    for attempt in attempts:
+        if (suite := ledger.suite(attempt.suite)).reuses_verdicts:
+            by_suite[suite.suite_id].append((attempt.case_id, attempt.repetition))
+    places = [
+        position
+        for suite_id, wanted in by_suite.items()
+        for position in positions(ledger.tx, ledger.reuse_from, suite_id, wanted).values()
+    ]
+    return [verdicts.from_row(row) for row in verdicts.of_attempts(ledger.tx, ledger.reuse_from, places)]

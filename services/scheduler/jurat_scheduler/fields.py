@@ -1,0 +1,69 @@
+"""Checks and encodings of the small values that requests bring."""
+
+import math
+from collections.abc import Collection, Iterable
+
+import sqlalchemy as sa
+
+from jurat_common import limits
+from jurat_common.errors import InvalidInput, TooLarge
+
+_TAG_SEPARATOR = "\x1f"
+_MOST_DOLLARS = 1e12
+
+
+def require_name(value: str, field: str) -> str:
+    if not value:
+        raise InvalidInput(f"{field} is required", field=field)
+    return limit_name(value, field)
+
+
+def limit_name(value: str, field: str) -> str:
+    if len(value) > limits.NAME_CHARS:
+        raise InvalidInput(f"{field} is longer than {limits.NAME_CHARS} characters: {value[:40]!r}…", field=field)
+    return value
+
+
+def require_among(values: Iterable[str], allowed: Collection[str], field: str) -> None:
+    for value in values:
+        if value not in allowed:
+            raise InvalidInput(f"{field}: {value!r} is not one of {', '.join(filter(None, allowed))}", field=field)
+
+
+def limit_count(values: Collection[object], most: int, field: str) -> None:
+    if len(values) > most:
+        raise TooLarge(f"{field} has {len(values):,} entries; the limit is {most:,}", field=field)
+
+
+def checked_cost(dollars: float, field: str) -> float:
+    if not (math.isfinite(dollars) and 0 <= dollars <= _MOST_DOLLARS):
+        raise InvalidInput(f"{field}: {dollars} is not an amount of dollars", field=field)
+    return dollars
+
+
+def bounded_duration(milliseconds: int) -> int:
+    return min(max(milliseconds, 0), limits.DURATION_MS)
+
+
+def join_tags(tags: Collection[str]) -> str:
+    """Tags in one column, each between separators, so that `has_tag` matches whole tags only."""
+    if any(_TAG_SEPARATOR in tag for tag in tags):
+        raise InvalidInput("a tag cannot hold the control character U+001F", field="tags")
+    return _TAG_SEPARATOR.join(("", *tags, "")) if tags else ""
+
+
+def split_tags(joined: str) -> list[str]:
+    return joined.split(_TAG_SEPARATOR)[1:-1]
+
+
+def has_tag(column: sa.Column[str], tag: str) -> sa.ColumnElement[bool]:
+    # Not LIKE, which ignores letter case on SQLite alone.
+    return sa.func.replace(column, sa.literal(join_tags([tag]), column.type), "") != column
+
+
+def contains_text(columns: Iterable[sa.Column[str]], text: str) -> sa.ColumnElement[bool]:
+    """Any of the columns holds the text, in any letter case."""
+    limit_name(text, "search")
+    # SQLite folds only ASCII letters, so the usual spellings of other text are each looked for.
+    spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
+    return sa.or_(*(column.icontains(spelling, autoescape=True) for column in columns for spelling in spellings))

@@ -1,0 +1,78 @@
+"""Stores the verdicts that judges return, and what becomes of gradings that they give up or lose."""
+
+from collections.abc import Sequence
+
+from jurat_common.errors import InvalidInput
+from jurat_common.v1.gradings_pb2 import GradingResult
+from jurat_scheduler import attempt_pages, endings, faults, fields, outbox, settlement, verdicts
+from jurat_scheduler.ledger import Ledger
+from jurat_scheduler.store import Row, among, equals
+from jurat_scheduler.tables import gradings
+from jurat_scheduler.tables import verdicts as verdict_table
+
+_ENDS_THE_EVALUATION = ("vendor", "model")
+_MOST_LAPSES = 3
+
+_REMOVE = gradings.delete().where(among(gradings.c.pk))
+_RELEASE = gradings.update().where(equals(gradings.c.pk))
+
+
+def record(ledger: Ledger, results: Sequence[tuple[Row, GradingResult]]) -> None:
+    """Each result comes with its grading's row, which the reporting judge holds."""
+    fatal = [result.error for _, result in results if _is_fatal(result)]
+    answered = [(grading, result) for grading, result in results if not _is_fatal(result)]
+    _store(ledger, answered)
+    if fatal:
+        # Every other call would fail alike, so the run ends with this one error and not one for each case.
+        endings.end_with_error(ledger, fatal[0])
+
+
+def _is_fatal(result: GradingResult) -> bool:
+    return result.HasField("error") and result.fault in _ENDS_THE_EVALUATION
+
+
+def _store(ledger: Ledger, results: Sequence[tuple[Row, GradingResult]]) -> None:
+    if not results:
+        return
+    _send_errors(ledger, [(grading, result) for grading, result in results if result.HasField("error")])
+    rows = []
+    for grading, result in results:
+        verdict = result.verdict
+        if not result.HasField("error") and verdict.verdict not in verdicts.OF_A_CRITERION:
+            raise InvalidInput(f"{verdict.verdict!r} is no verdict on a criterion", field="results.verdict.verdict")
+        if result.HasField("error") and not verdict.HasField("usage") and not verdict.HasField("cost"):
+            verdict.cost = 0  # Nothing was billed.
+        ledger.verdicts += 1
+        ledger.judge_time += fields.bounded_duration(verdict.duration_ms)
+        ledger.judge_cost += fields.checked_cost(verdict.cost, "results.verdict.cost")
+        ledger.judge_cost_unknown |= not verdict.HasField("cost")
+        rows.append(verdicts.to_row(grading._mapping, verdict, failure_code=result.error.failure.code))
+    ledger.tx.run_each(verdict_table.insert(), rows)
+    ledger.tx.run(_REMOVE, pk_in=[grading.pk for grading, _ in results])
+    ledger.gradings_leased -= len(results)
+    settlement.settle(ledger, {row["position"] for row in rows})
+
+
+def _send_errors(ledger: Ledger, failed: Sequence[tuple[Row, GradingResult]]) -> None:
+    if not failed:
+        return
+    positions = [grading.position for grading, _ in failed]
+    attempts = {row.position: row for row in attempt_pages.summaries_at(ledger.tx, ledger.pk, positions)}
+    stored = outbox.add_errors(ledger, ((result.error, attempts[grading.position]) for grading, result in failed))
+    for (_, result), error in zip(failed, stored, strict=True):
+        result.verdict.verdict, result.verdict.error_id = verdicts.ERROR, error.id
+        result.verdict.reason = error.failure.message
+
+
+def hand_back(ledger: Ledger, held: Sequence[Row], *, lapsed: bool = False) -> None:
+    ledger.tx.run_each(_RELEASE, [{"pk_is": row.pk, "lease": None, "lapses": row.lapses + lapsed} for row in held])
+    ledger.gradings_leased -= len(held)
+    ledger.gradings_waiting += len(held)
+
+
+def lose(ledger: Ledger, held: Sequence[Row]) -> None:
+    """Hand the gradings out again, but not for ever: one of them may be what kills the judges."""
+    hand_back(ledger, [row for row in held if row.lapses < _MOST_LAPSES], lapsed=True)
+    message = f"The judge was lost {_MOST_LAPSES + 1} times while it held this grading."
+    given_up = [row for row in held if row.lapses >= _MOST_LAPSES]
+    _store(ledger, [(row, GradingResult(error=faults.occurrence(faults.JudgeLost(message)))) for row in given_up])

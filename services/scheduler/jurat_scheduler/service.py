@@ -1,0 +1,41 @@
+"""Puts the scheduler together."""
+
+from functools import partial
+
+from jurat_common.bus import Subject
+from jurat_common.runtime import Runtime, Service, repeat
+from jurat_scheduler import leases
+from jurat_scheduler.apps import Apps
+from jurat_scheduler.enqueue import Enqueue
+from jurat_scheduler.history import History
+from jurat_scheduler.judges import Judges
+from jurat_scheduler.outbox import Outbox
+from jurat_scheduler.progress import Progress
+from jurat_scheduler.retention import Retention
+from jurat_scheduler.store import Store
+from jurat_scheduler.suite_versions import SuiteVersions
+from jurat_scheduler.sweeper import Sweeper
+from jurat_scheduler.tables import SCHEMA
+from jurat_scheduler.takeover import Takeover
+from jurat_scheduler.workers import Workers
+
+
+def create(runtime: Runtime) -> Service:
+    store, lease_term_ms = Store(runtime), leases.term_ms(runtime.env)
+    sweeper, enqueue = Sweeper(store, lease_term_ms), Enqueue(store)
+    handlers = [
+        SuiteVersions(store),
+        Apps(store),
+        Workers(store, lease_term_ms),
+        Judges(store),
+        enqueue,
+        Takeover(store, enqueue, sweeper),
+        History(store, sweeper),
+        Progress(store, sweeper),
+        Outbox(store),
+    ]
+    tasks = [partial(repeat, sweeper.sweep, runtime.bus, every=Sweeper.every_s)]
+    if runtime.unattended:
+        expire = Retention(store).expire
+        tasks.append(partial(repeat, expire, runtime.bus, Subject.SETTINGS_CHANGED, every=Retention.every_s))
+    return Service(handlers=handlers, tasks=tasks, schema=SCHEMA)

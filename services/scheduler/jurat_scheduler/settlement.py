@@ -1,0 +1,149 @@
+"""From an executed attempt to its status: asks for the verdicts that it lacks, and settles it when it has them all."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from jurat_common.v1.results_pb2 import Attempt, Verdict
+from jurat_scheduler import earlier, states, verdicts
+from jurat_scheduler.ledger import Ledger
+from jurat_scheduler.store import Row, among, equals, in_chunks
+from jurat_scheduler.tables import attempts, gradings
+from jurat_scheduler.tables import verdicts as verdict_table
+
+CRITERION = "criterion"
+_REASON_CHARS = 1_000
+
+SAVE_ATTEMPT = attempts.update().where(equals(attempts.c.evaluation), equals(attempts.c.position))
+
+_OUTSTANDING = sa.exists().where(
+    gradings.c.evaluation == attempts.c.evaluation, gradings.c.position == attempts.c.position
+)
+_READY = (
+    sa.select(attempts.c.position, attempts.c.suite, attempts.c.reason, attempts.c.error_ids, attempts.c.judge_cost)
+    .add_columns(verdict_table.c.verdict, verdict_table.c.cost, verdict_table.c.failure_code)
+    .add_columns(sa.case((verdict_table.c.verdict != verdicts.PASS, verdict_table.c.criterion)).label("criterion"))
+    .add_columns(sa.case((verdict_table.c.verdict != verdicts.PASS, verdict_table.c.body)).label("body"))
+    .join_from(
+        attempts,
+        verdict_table,
+        (verdict_table.c.evaluation == attempts.c.evaluation) & (verdict_table.c.position == attempts.c.position),
+    )
+    .where(equals(attempts.c.evaluation), among(attempts.c.position), ~_OUTSTANDING)
+    .order_by(attempts.c.position, verdict_table.c.step, verdict_table.c.number)
+)
+
+
+def failure_reason(result: Attempt) -> str:
+    """Why the attempt fails whatever the judge says; empty when it does not."""
+    for step in result.steps:
+        for output in step.outputs:
+            if not output.passed:
+                return one_line(output.reason or f"the required output {output.id!r} is missing")
+        for check in step.checks:
+            if not check.passed:
+                return one_line(f"{check.check}: {check.reason or 'failed'}")
+    if result.HasField("verification") and not result.verification.passed:
+        return one_line(f"verification: {result.verification.reason or 'failed'}")
+    return ""
+
+
+def one_line(text: str, chars: int = _REASON_CHARS) -> str:
+    line = " ".join(text[: chars + 1].split())
+    return line if len(text) <= chars else line[: chars - 1] + "…"
+
+
+def has_criteria(result: Attempt) -> bool:
+    return any(step.criteria for step in result.steps)
+
+
+def ask_for_verdicts(
+    ledger: Ledger,
+    executed: Sequence[tuple[Row, Attempt]],
+    *,
+    known: Iterable[Verdict] = (),
+    answered: Collection[tuple[int, int, int]] = (),
+) -> None:
+    """Queue a grading for each criterion of attempts that are `grading`, unless it is answered or a verdict fits it."""
+    candidates = (*known, *earlier.reusable_verdicts(ledger, (attempt for attempt, _ in executed)))
+    by_key = {verdict.key: verdict for verdict in candidates if verdict.verdict in verdicts.OF_A_CRITERION}
+    waiting, reused = [], []
+    for attempt, result in executed:
+        for grading in _gradings_of(ledger, attempt, result):
+            if (attempt.position, grading["step"], grading["number"]) in answered:
+                continue
+            # An app's own judge is code that may have changed unseen.
+            if grading["key"] in by_key and grading["lane"] != states.APP_LANE:
+                reused.append(verdicts.to_row(grading, by_key[grading["key"]], reused=True))
+            else:
+                waiting.append(grading)
+    ledger.tx.run_each(gradings.insert(), waiting)
+    ledger.tx.run_each(verdict_table.insert(), reused)
+    ledger.gradings_waiting += len(waiting)
+    ledger.reused_verdicts += len(reused)
+    settle(ledger, {attempt.position for attempt, _ in executed} - {grading["position"] for grading in waiting})
+
+
+def _gradings_of(ledger: Ledger, attempt: Row, result: Attempt) -> list[dict[str, Any]]:
+    suite = ledger.suite(attempt.suite)
+    lane = states.lane_of(suite.frozen_judge.provider)
+    return [
+        {
+            "evaluation": ledger.pk,
+            "position": attempt.position,
+            "step": step_number,
+            "number": number,
+            "suite": suite.number,
+            "lane": lane,
+            "kind": CRITERION,
+            "criterion": criterion,
+            "evidence_hash": step.evidence_hash,
+            "key": verdicts.key(suite, attempt, step_number, step.evidence_hash, criterion),
+            "created_at": ledger.tx.now,
+        }
+        for step_number, step in enumerate(result.steps)
+        for number, criterion in enumerate(step.criteria)
+    ]
+
+
+def settle(ledger: Ledger, positions: Collection[int]) -> None:
+    """End those of these `grading` attempts that wait for no more verdicts."""
+    ready: defaultdict[int, list[Row]] = defaultdict(list)
+    for chunk in in_chunks(list(positions)):
+        for row in ledger.tx.rows(_READY, evaluation_is=ledger.pk, position_in=chunk):
+            ready[row.position].append(row)
+    ledger.load_suites(rows[0].suite for rows in ready.values())
+    updates = []
+    for position, rows in ready.items():
+        outcome = _outcome(rows)
+        ledger.move(ledger.suite(rows[0].suite), states.GRADING, outcome["status"])
+        updates.append(
+            {"evaluation_is": ledger.pk, "position_is": position, "revision": ledger.next_revision} | outcome
+        )
+    ledger.tx.run_each(SAVE_ATTEMPT, updates)
+
+
+def _outcome(rows: Sequence[Row]) -> dict[str, Any]:
+    """An error outranks a failure, which outranks a pass. Each row is one verdict beside its attempt's columns."""
+    attempt, costs = rows[0], [row.cost for row in rows]
+    outcome = {
+        "status": states.FAILED if attempt.reason else states.PASSED,
+        "reason": attempt.reason,
+        "error_ids": attempt.error_ids,
+        "failure_code": "",
+        "judge_cost": None if None in costs else (attempt.judge_cost or 0) + sum(costs),
+    }
+    unmet = [(row, Verdict.FromString(row.body)) for row in rows if row.body is not None]
+    if errors := [(row, verdict) for row, verdict in unmet if row.verdict == verdicts.ERROR]:
+        error_ids = dict.fromkeys([*attempt.error_ids.split(), *(verdict.error_id for _, verdict in errors)])
+        row, verdict = errors[0]
+        failure = {"failure_code": row.failure_code, "reason": one_line(verdict.reason)}
+        return outcome | failure | {"status": states.ERROR, "error_ids": " ".join(error_ids)}
+    if unmet and not attempt.reason:
+        row, verdict = unmet[0]
+        missing = "the evidence was missing: " if row.verdict == verdicts.INSUFFICIENT_EVIDENCE else ""
+        reason = f"{one_line(row.criterion, 200)} — {missing}{verdict.reason}"
+        return outcome | {"status": states.FAILED, "reason": one_line(reason)}
+    return outcome

@@ -1,0 +1,117 @@
+"""Notices what no call will report: deadlines that pass, leases that lapse and engines that die."""
+
+import asyncio
+import time
+from functools import partial
+
+import sqlalchemy as sa
+
+from jurat_common import engine_locks
+from jurat_scheduler import endings, faults, judges, leases, lookup, workers
+from jurat_scheduler.locking import BY_PK, lock_where, locked
+from jurat_scheduler.store import Row, Store, Tx, equals
+from jurat_scheduler.tables import evaluations, offers
+from jurat_scheduler.tables import leases as lease_table
+
+_SIGN_OF_LIFE_S = 2 * leases.LONGEST_WAIT_MS / 1000
+_ABANDONED = "The process that was running this evaluation ended before it had finished."
+
+_OPEN = evaluations.c.finished_at.is_(None)
+_OVERDUE = sa.select(evaluations.c.pk).where(
+    _OPEN, equals(evaluations.c.engine), evaluations.c.deadline_at <= sa.bindparam("now")
+)
+_LEASES = sa.select(lease_table.c.project, lease_table.c.id, lease_table.c.renewed_at, lease_table.c.sequence)
+_SILENT = _LEASES.where(lease_table.c.engine == "", lease_table.c.renewed_at <= sa.bindparam("since"))
+_ENGINES = sa.union(sa.select(evaluations.c.engine).where(_OPEN), sa.select(lease_table.c.engine))
+_OF_ENGINE = lock_where(equals(evaluations.c.engine))
+
+
+class Sweeper:
+    every_s = 0.25
+
+    def __init__(self, store: Store, lease_term_ms: int) -> None:
+        self._store = store
+        self._term_ms = lease_term_ms
+        self._listening_since = self._last_sweep_at = 0
+
+    async def sweep(self) -> None:
+        overdue = await self._store.read(lambda tx: tx.rows(_OVERDUE, engine_is=tx.engine, now=tx.now))
+        for (pk,) in overdue:
+            await self._store.write(partial(_touch, pk=pk))
+        # A command's engine dies with its worker, so its leases need no term, and a paused debugger costs nothing.
+        if self._store.runtime.unattended:
+            await self.end_lost_engines()
+            await self._lapse_silent_leases()
+
+    async def end_lost_engines(self) -> None:
+        """End the evaluations of commands on this folder whose engines have died."""
+        home = self._store.runtime.home
+        if home is None:
+            return
+        for (engine,) in await self._store.read(lambda tx: tx.rows(_ENGINES)):
+            if engine not in ("", self._store.runtime.engine) and engine_locks.is_lost(home, engine):
+                await self._store.write(partial(_lose_engine, engine=engine))
+
+    async def end_if_abandoned(self, project: str, evaluation_id: str) -> None:
+        """For a resume straight after a crash: find out whether the process is alive, without waiting out its lease."""
+        await self.end_lost_engines()
+        evaluation = await self._store.read(lambda tx: lookup.evaluation(tx, project, evaluation_id))
+        if evaluation.finished_at is not None or evaluation.engine or not evaluation.worker_id:
+            return
+        of_worker = _LEASES.filter_by(project=project, id=evaluation.worker_id)
+        first = await self._store.read(lambda tx: tx.row(of_worker))
+        give_up_at = time.monotonic() + _SIGN_OF_LIFE_S
+        while first is not None and time.monotonic() < give_up_at:
+            await asyncio.sleep(0.1)
+            if await self._store.read(lambda tx: tx.row(of_worker)) not in (first, None):
+                return
+
+        def abandon(tx: Tx) -> None:
+            if first is None or _lapse(tx, first):
+                with locked(tx, BY_PK, pk_is=evaluation.pk) as ledgers:
+                    for ledger in ledgers:
+                        endings.end_with_error(ledger, faults.occurrence(faults.WorkerLost(_ABANDONED)))
+
+        await self._store.write(abandon)
+
+    async def _lapse_silent_leases(self) -> None:
+        now = self._store.runtime.clock()
+        # While this scheduler or its store was away, nobody could renew, so everyone gets a whole term again.
+        if now - self._last_sweep_at > self._term_ms / 2:
+            self._listening_since = now
+        self._last_sweep_at = now
+        if now - self._listening_since >= self._term_ms:
+            for silent in await self._store.read(lambda tx: tx.rows(_SILENT, since=now - self._term_ms)):
+                await self._store.write(partial(_lapse, seen=silent))
+
+
+def _touch(tx: Tx, pk: int) -> None:
+    """Locking an evaluation ends it if it is overdue."""
+    with locked(tx, BY_PK, pk_is=pk):
+        pass
+
+
+def _lapse(tx: Tx, seen: Row) -> bool:
+    """Close a lease unless it has been renewed since it was seen. Returns whether it is gone."""
+    lease = leases.lock(tx, seen.project, seen.id)
+    if lease is None:
+        return True
+    if lease.sequence != seen.sequence:
+        return False
+    _close(tx, lease)
+    return True
+
+
+def _close(tx: Tx, lease: Row) -> None:
+    is_worker = tx.scalar(sa.select(sa.exists().where(offers.c.lease == lease.pk)))
+    (workers.lose_worker if is_worker else judges.lose_judge)(tx, lease)
+
+
+def _lose_engine(tx: Tx, engine: str) -> None:
+    # A deadline that passed after the crash is not what ended the run.
+    tx.run(evaluations.update().where(_OPEN, evaluations.c.engine == engine), deadline_at=None)
+    with locked(tx, _OF_ENGINE, engine_is=engine) as ledgers:
+        for ledger in ledgers:
+            endings.end_with_error(ledger, faults.occurrence(faults.EngineLost(_ABANDONED)))
+    for lease in tx.rows(lease_table.select().where(lease_table.c.engine == engine)):
+        _close(tx, lease)

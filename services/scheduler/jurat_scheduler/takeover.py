@@ -1,0 +1,166 @@
+"""Resume and regrade. Each makes a new evaluation from an ended one; history is never rewritten."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc
+from jurat_common.calls import Caller
+from jurat_common.errors import InvalidInput, Refused
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.run_settings_pb2 import RunOptions
+from jurat_common.v1.suites_pb2 import Suite
+from jurat_scheduler import blobs, carry_over, lookup, plans
+from jurat_scheduler.enqueue import Enqueue, Order
+from jurat_scheduler.ledger import Ledger, Tally
+from jurat_scheduler.plans import Plan, PlannedSuite
+from jurat_scheduler.store import Row, Store, Tx
+from jurat_scheduler.suite_versions import Filters
+from jurat_scheduler.sweeper import Sweeper
+from jurat_scheduler.tables import attempts, evaluation_suites, evaluations, suite_versions
+
+
+class Takeover:
+    def __init__(self, store: Store, enqueue: Enqueue, sweeper: Sweeper) -> None:
+        self._store = store
+        self._enqueue = enqueue
+        self._sweeper = sweeper
+
+    async def resume_evaluation(
+        self, request: pb.ResumeEvaluationRequest, caller: Caller
+    ) -> pb.ResumeEvaluationResponse:
+        await self._sweeper.end_if_abandoned(caller.project, request.id)
+        order = partial(_resume_order, project=caller.project, request=request)
+        return await self._enqueue.submit(request, caller, order, pb.ResumeEvaluationResponse)
+
+    async def regrade_evaluation(
+        self, request: pb.RegradeEvaluationRequest, caller: Caller
+    ) -> pb.RegradeEvaluationResponse:
+        await self._sweeper.end_if_abandoned(caller.project, request.id)
+        order = partial(_regrade_order, project=caller.project, request=request)
+        return await self._enqueue.submit(request, caller, order, pb.RegradeEvaluationResponse)
+
+
+def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) -> Order:
+    source, earlier = _ended(tx, project, request.id, request.options)
+    tally = Tally(source)
+    if tally.passed + tally.failed == tally.total:
+        raise Refused(f"every attempt of {source.id} passed or failed, so there is nothing to resume", field="id")
+    plan = _as_before(tx, source, earlier)
+    own = attempts.c.evaluation == source.pk
+    executed = tx.scalar(sa.select(sa.func.count()).where(own, attempts.c.executed))
+    if request.worker_id or executed < source.total:
+        plan = _with_present_apps(tx, source, plan, request.worker_id)
+    # A regrade that was cut short goes on regrading, as long as what it regrades is there.
+    regraded = sa.select(evaluations.c.pk).where(evaluations.c.pk == source.regrade_of)
+    regrade_of = tx.scalar(regraded) if tally.not_started or tally.interrupted else None
+    restarted = 0 if regrade_of else tx.scalar(sa.select(sa.func.count()).where(own, carry_over.STARTED_IN_VAIN))
+    return Order(
+        plan=plan,
+        frozen=pb.Evaluation(resumed_from=source.id, restarted=restarted),
+        regrade_of=regrade_of,
+        reuse_from=source.reuse_from,
+        reuses_every_repetition=regrade_of is not None,
+        take_over=partial(_take_over, carry_over.resume, source),
+    )
+
+
+def _regrade_order(tx: Tx, *, project: str, request: pb.RegradeEvaluationRequest) -> Order:
+    source, earlier = _ended(tx, project, request.id, request.options)
+    order = Order(
+        plan=_as_before(tx, source, earlier),
+        frozen=pb.Evaluation(regraded_from=source.id),
+        reuse_from=None if request.fresh else source.pk,
+        reuses_every_repetition=True,
+    )
+    before = {suite.id: suite for suite in order.plan.suites}
+    if request.judge_only:
+        if request.cases or request.tags:
+            raise InvalidInput("choosing cases needs the suite, so it cannot go with judge_only", field="judge_only")
+        order.take_over = partial(_take_over, carry_over.regrade, source)
+        if request.worker_id:
+            order.plan.worker_id = request.worker_id
+    else:
+        filters = Filters(request.cases, request.tags) or order.plan.filters
+        order.plan, order.regrade_of = _present(tx, source, order.plan, request.worker_id, filters), source.pk
+    for suite in order.plan.suites:
+        suite.declaration.needs_provider = False
+        if not request.judge_only:
+            suite.declaration.earlier.MergeFrom(before[suite.id].declaration.earlier)
+    return order
+
+
+def _ended(tx: Tx, project: str, evaluation_id: str, options: RunOptions) -> tuple[Row, Sequence[Row]]:
+    source = lookup.of_suites(tx, project, evaluation_id)
+    if source.finished_at is None:
+        raise Refused(f"{source.id} is still {source.status}; wait for it, or cancel it first", field="id")
+    suites = tx.rows(evaluation_suites.select().filter_by(evaluation=source.pk).order_by(evaluation_suites.c.number))
+    if options.HasField("repetitions") and any(suite.repetitions != options.repetitions for suite in suites):
+        raise InvalidInput(f"the repetitions of {source.id} cannot change; start a new run", field="repetitions")
+    return source, suites
+
+
+def _as_before(tx: Tx, source: Row, earlier: Sequence[Row]) -> Plan:
+    """The earlier plan with the earlier settings, which needs no worker."""
+    used = sa.select(evaluation_suites.c.suite_version).filter_by(evaluation=source.pk)
+    stored = {row.pk: row for row in tx.rows(suite_versions.select().where(suite_versions.c.pk.in_(used)))}
+    suites = []
+    for row in earlier:
+        frozen, declaration = pb.EvaluationSuite.FromString(row.frozen), plans.Declaration.FromString(row.declaration)
+        declaration.earlier.clear()
+        declaration.earlier.MergeFrom(frozen.settings)
+        suites.append(
+            PlannedSuite(
+                id=row.suite_id,
+                app=row.app,
+                version=row.version,
+                path=frozen.path,
+                authored=row.authored,
+                stored=row.suite_version,
+                filters=Filters(),
+                case_count=row.total // row.repetitions,
+                judge_calls=stored[row.suite_version].judge_calls,
+                cases_hash=row.cases_hash,
+                calls_app=not Suite.FromString(stored[row.suite_version].manifest).recorded,
+                replayable=row.replayable,
+                declaration=declaration,
+            )
+        )
+    return Plan(
+        suites=suites, environment=source.environment, worker_id="", filters=Filters(**jsondoc.load(source.filters))
+    )
+
+
+def _present(tx: Tx, source: Row, before: Plan, worker_id: str, filters: Filters) -> Plan:
+    """The earlier suites as the workers have them now."""
+    names = list(dict.fromkeys(suite.app for suite in before.suites))
+    chosen = plans.apps_to_run(tx, source.project, worker_id, names, source.environment)
+    return plans.plan(tx, source.project, chosen, worker_id, [suite.id for suite in before.suites], filters)
+
+
+def _with_present_apps(tx: Tx, source: Row, before: Plan, worker_id: str) -> Plan:
+    """The very same cases in the same order, run by today's code."""
+    present = _present(tx, source, before, worker_id, Filters())
+    now = {suite.id: suite for suite in present.suites}
+    suites = []
+    for suite in before.suites:
+        current = now[suite.id]
+        if current.cases_hash != suite.cases_hash:
+            raise Refused(
+                f"the cases of suite {suite.id!r} have changed since {source.id}; "
+                "start a new run, or use `jurat regrade` if only checks or criteria changed",
+                field="id",
+            )
+        current.declaration.earlier.MergeFrom(suite.declaration.earlier)
+        current.declaration.has_criteria = suite.declaration.has_criteria
+        suites.append(replace(current, stored=suite.stored, case_count=suite.case_count, judge_calls=suite.judge_calls))
+    return replace(present, suites=suites, filters=before.filters)
+
+
+def _take_over(carry: Callable[[Ledger, int], None], source: Row, ledger: Ledger) -> None:
+    blobs.keep_from_removal(ledger.tx, ledger.project)
+    # It may have been deleted since the plan was made; from here on it cannot be.
+    lookup.evaluation(ledger.tx, ledger.project, source.id)
+    carry(ledger, source.pk)

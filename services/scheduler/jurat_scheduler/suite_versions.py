@@ -110,7 +110,7 @@ def add_cases(tx: Tx, project: str, page: pb.PutCasesRequest.Page) -> None:
         raise InvalidInput("two cases of one suite have the same id", field="pages.cases.id") from error
     cases_hash = suite.cases_hash
     for row in rows:
-        cases_hash = jsondoc.digest(cases_hash, row["case_id"], row["hash"])
+        cases_hash = jsondoc.digest(cases_hash, row["case_id"], row["hash"], row["document"])
     tx.run(
         suite_versions.update().where(suite_versions.c.pk == suite.pk),
         stored_count=suite.stored_count + len(rows),

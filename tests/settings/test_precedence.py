@@ -217,3 +217,10 @@ def test_a_budget_needs_a_price():
 
     priced = resolve(judged, env=MANAGED, budget=1, saved={"prices.managed:house": {"input": 0, "output": 2}})
     assert not priced.problems and priced.evaluation.judge.price.output == 2
+
+
+def test_no_declared_ceiling_is_silently_ignored():
+    capped = suite(ceilings={"budget": 5})
+    assert not resolve(capped, budget=5).problems
+    assert "has no budget" in resolve(capped).problems[0].message
+    assert resolve(suite(ceilings={"judge": "openai"})).problems[0].field == "judge"

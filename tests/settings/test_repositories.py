@@ -112,3 +112,11 @@ async def test_background_work_can_list_the_policy_of_every_project(service):
         embeddings="local",
         evaluation_retention_ms=90 * 86_400_000,
     )
+
+
+async def test_any_form_of_a_remote_names_the_same_repository(service):
+    await service.save({"promotion_floor": 2}, repo="https://me:hunter2@GitHub.com/Acme/Shop.git")
+    assert await service.value("promotion_floor", repo="git@github.com:acme/shop.git") == 2
+    await service.call(pb.SetMembershipRequest(repo="MyFolder", member=True))
+    listed = (await service.call(pb.ListRepositoriesRequest())).repositories
+    assert [repository.name for repository in listed] == [REPO, "MyFolder"]

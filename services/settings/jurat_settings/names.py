@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from jurat_common import limits
 from jurat_common.errors import InvalidInput
+from jurat_common.remotes import repository_name
 
 _SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 
@@ -14,6 +15,10 @@ def checked_name(text: str, field: str) -> str:
     if not (0 < len(name) <= limits.NAME_CHARS and name.isprintable()):
         raise InvalidInput(f"{field} must be one line of 1 to {limits.NAME_CHARS} characters", field=field)
     return name
+
+
+def checked_repo(text: str) -> str:
+    return checked_name(repository_name(text), "repo")
 
 
 def checked_slug(text: str, field: str) -> str:

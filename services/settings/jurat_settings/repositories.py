@@ -10,7 +10,7 @@ from jurat_common.errors import NotFound
 from jurat_common.runtime import Runtime
 from jurat_common.v1 import repositories_pb2 as pb
 from jurat_settings.definitions import REPOSITORY_SETTINGS
-from jurat_settings.names import checked_name
+from jurat_settings.names import checked_name, checked_repo
 from jurat_settings.pages import read_page
 from jurat_settings.project import Projects
 from jurat_settings.scopes import Scope, load_repositories, load_scope, lock_project, note_repositories
@@ -37,7 +37,7 @@ class Repositories:
         return await self._db.read(read)
 
     async def set_membership(self, request: pb.SetMembershipRequest, caller: Caller) -> pb.SetMembershipResponse:
-        repo = checked_name(request.repo, "repo")
+        repo = checked_repo(request.repo)
 
         def save(connection: sa.Connection) -> pb.Repository:
             lock_project(connection, caller.project)

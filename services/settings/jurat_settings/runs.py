@@ -119,6 +119,8 @@ def _resolve_suite(project: Project, overrides: Mapping[str, Any], suite: Declar
             group.settings[key] = setting
 
     declared = [_values(options, group.faults) for options in (suite.ceilings, suite.app_ceilings)]
+    if any("judge" in values for values in declared):
+        group.faults.append(InvalidInput("judge has no ceiling; put it under `defaults`", field="judge"))
     ceilings = [{key: Sourced(value, precedence.APP) for key, value in values.items()} for values in declared]
     group.ceilings = _lowest([*ceilings, {"timeout": project.installation.timeout_ceiling}])
 
@@ -176,6 +178,10 @@ def _over_ceilings(group: _Group) -> Iterator[JuratError]:
     for key, ceiling in group.ceilings.items():
         if (setting := group.settings.get(key)) and setting.value > ceiling.value:
             yield over_ceiling(key, setting, ceiling)
+    if "budget" in group.ceilings and "budget" not in group.settings:
+        most = RUN_SETTINGS["budget"].kind.show(group.ceilings["budget"].value)
+        message = f"the run has no budget, and the app's ceiling is {most}; give --budget, or one under `defaults`"
+        yield InvalidInput(message, field="budget")
 
 
 def over_ceiling(key: str, setting: Sourced, ceiling: Sourced) -> InvalidInput:

@@ -14,7 +14,7 @@ from jurat_common.runtime import Runtime
 from jurat_common.v1 import settings_pb2 as pb
 from jurat_settings import tables
 from jurat_settings.definitions import PRICES, PROJECT_SETTINGS, REPOSITORY_SETTINGS, Definition, find_definition
-from jurat_settings.names import checked_name
+from jurat_settings.names import checked_repo
 from jurat_settings.project import Project, Projects
 from jurat_settings.runs import over_ceiling
 from jurat_settings.scopes import Scope, load_scope, lock_project, note_repositories
@@ -27,7 +27,7 @@ class Values:
         self._projects = projects
 
     async def get_settings(self, request: pb.GetSettingsRequest, caller: Caller) -> pb.GetSettingsResponse:
-        repo = request.repo and checked_name(request.repo, "repo")
+        repo = request.repo and checked_repo(request.repo)
 
         def read(connection: sa.Connection) -> pb.GetSettingsResponse:
             scope = self._scope(connection, caller, repo)
@@ -37,7 +37,7 @@ class Values:
         return await self._runtime.db.read(read)
 
     async def update_settings(self, request: pb.UpdateSettingsRequest, caller: Caller) -> pb.UpdateSettingsResponse:
-        repo = request.repo and checked_name(request.repo, "repo")
+        repo = request.repo and checked_repo(request.repo)
         definitions, values = _read_changes(request, repo)
 
         def save(connection: sa.Connection) -> pb.UpdateSettingsResponse:

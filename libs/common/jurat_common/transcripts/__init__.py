@@ -24,13 +24,14 @@ On the uploading machine:
     repository_of(header, fallback=), author_of(header), normalise_remote(url)
 """
 
+from jurat_common.remotes import normalise_remote
 from jurat_common.transcripts.building import rebuild
 from jurat_common.transcripts.files import Found, Unread, find, read_bytes, read_file
 from jurat_common.transcripts.identity import Relation, relate
 from jurat_common.transcripts.model import Event, Format, Header, PlanItem, Tokens, Transcript, load_chunk
 from jurat_common.transcripts.otlp import from_spans
 from jurat_common.transcripts.rendering import Coverage, Trace, render
-from jurat_common.transcripts.repository import author_of, normalise_remote, repository_of
+from jurat_common.transcripts.repository import author_of, repository_of
 from jurat_common.transcripts.spans import Span, read_spans
 
 __all__ = [

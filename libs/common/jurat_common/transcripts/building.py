@@ -7,10 +7,10 @@ from typing import Any
 
 from jurat_common import jsondoc, limits
 from jurat_common.redaction import redact_text
+from jurat_common.remotes import normalise_remote
 from jurat_common.transcripts.identity import ContentHash
 from jurat_common.transcripts.model import EVENT_CHARS, Chunks, Event, Format, Header, PlanItem, Tokens, Transcript
 from jurat_common.transcripts.records import as_records, as_text
-from jurat_common.transcripts.repository import normalise_remote
 
 _SUMMARY_CHARS = 2_000
 _PLAN_ITEMS = 200

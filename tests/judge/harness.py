@@ -123,19 +123,25 @@ class Settings:
     def __init__(self, vendor):
         self.urls = {provider: vendor.base_url(provider) for provider in MODELS}
         self.keys = {provider: key_of(provider) for provider in MODELS} | {"managed": ""}
+        self.prices = {}
         self.lookups = 0
         self.away = False
 
     async def get_connection(self, request, caller):
         self.lookups += 1
-        provider = request.provider
+        provider = next(iter(self.urls)) if request.provider == "auto" else request.provider
         if self.away:
             raise Unavailable("the settings service is away")
         if provider not in self.urls:
             raise Refused(f"{provider} is not available; set its key")
         key, source = self.keys[provider], f"{provider.upper()}_API_KEY"
         return GetConnectionResponse(
-            base_url=self.urls[provider], api_key=key, key_source=source, model=MODELS[provider]
+            provider=provider,
+            prices=self.prices,
+            base_url=self.urls[provider],
+            api_key=key,
+            key_source=source,
+            model=MODELS[provider],
         )
 
 

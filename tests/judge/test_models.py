@@ -6,7 +6,7 @@ import pytest
 
 from jurat_common.errors import InvalidInput, NotFound, Refused, Unavailable
 from jurat_common.v1.models_pb2 import CompleteRequest, EmbedRequest, ListModelsRequest
-from jurat_common.v1.run_settings_pb2 import Judge
+from jurat_common.v1.run_settings_pb2 import Judge, Price
 from tests.judge.harness import MODELS, RunningJudge, key_of
 from tests.support.standin import HttpError, Text
 
@@ -33,6 +33,16 @@ async def test_a_conversation_is_answered_by_the_projects_model(judge, vendor, p
 async def test_a_caller_may_choose_any_model_but_the_managed_one(judge):
     assert (await judge.call(completion(model="other"))).model == "other"
     assert (await judge.call(completion("managed", model="other"))).model == MODELS["managed"]
+
+
+@pytest.mark.parametrize("provider", ["", "auto", "app", "agent"])
+async def test_without_a_provider_the_first_available_one_answers_at_the_projects_price(judge, vendor, provider):
+    judge.settings.prices["stand-in"] = Price(input=0, output=1_000_000)
+
+    response = await judge.call(completion(provider))
+
+    assert vendor.calls[0].path.startswith("/managed/")
+    assert response.cost == response.usage.output_tokens > 0
 
 
 async def test_a_schema_is_strict_only_when_the_vendor_could_enforce_it(judge, vendor):
@@ -63,7 +73,7 @@ async def test_a_vendors_error_becomes_one_of_ours_without_the_key(judge, vendor
 @pytest.mark.parametrize(
     ("request_", "field"),
     [
-        (completion("agent"), "model.provider"),
+        (completion("nobody"), "model.provider"),
         (completion(turns=[]), "messages"),
         (completion(turns=[("robot", "Hi")]), "messages[0].role"),
         (completion(max_tokens=0), "max_tokens"),

@@ -11,8 +11,7 @@ from typing import Any
 from jurat_common.errors import InvalidInput, Refused, Unavailable
 from jurat_common.judging.jobs import Bill
 from jurat_common.v1.models_pb2 import EmbedResponse
-from jurat_common.v1.run_settings_pb2 import Judge
-from jurat_judge.endpoint import Deadline
+from jurat_judge.endpoint import DEFAULT_TIMEOUT_MS, Deadline
 from jurat_judge.faults import Response
 from jurat_judge.vendors import Vendors
 
@@ -43,21 +42,24 @@ class Embedder:
             response.cost = 0
         else:
             bill = Bill()
-            vectors = await self._embed_at_vendor(project, Judge(provider=provider, model=model), texts, bill)
+            vectors = await self._embed_at_vendor(project, provider, model, texts, bill)
             if bill.cost is not None:
                 response.cost = bill.cost
         for vector in vectors:
             response.vectors.add(values=vector)
         return response
 
-    async def _embed_at_vendor(self, project: str, model: Judge, texts: Sequence[str], bill: Bill) -> list[list[float]]:
-        deadline = Deadline.after(model.timeout_ms)
-        vendor = await self._vendors.reach(project, model.provider, deadline)
+    async def _embed_at_vendor(
+        self, project: str, provider: str, model: str, texts: Sequence[str], bill: Bill
+    ) -> list[list[float]]:
+        deadline = Deadline.after(DEFAULT_TIMEOUT_MS)
+        vendor = await self._vendors.reach(project, provider, deadline)
         vectors = []
         # Vendors refuse an empty text, and an app may well answer with one.
-        for batch in _batches([text or " " for text in texts], _TEXTS_PER_CALL[model.provider]):
-            body = {"model": model.model, "input": batch, "encoding_format": "float"}
-            vectors += await vendor.post("/embeddings", body, partial(_read_vectors, len(batch)), model, deadline, bill)
+        for batch in _batches([text or " " for text in texts], _TEXTS_PER_CALL[provider]):
+            body = {"model": model, "input": batch, "encoding_format": "float"}
+            read = partial(_read_vectors, len(batch))
+            vectors += await vendor.post("/embeddings", body, read, vendor.prices.get(model), deadline, bill)
         return vectors
 
     def _embed_here(self, model: str, texts: list[str]) -> list[list[float]]:

@@ -25,6 +25,7 @@ class VendorGrader:
         judge = job.grading.judge
         deadline = Deadline.after(judge.timeout_ms)
         vendor = await self._vendors.reach(job.project, judge.provider, deadline)
+        price = judge.price if judge.HasField("price") else None
         chat = Chat(
             model=judge.model or vendor.model,
             system=prompt.system,
@@ -41,7 +42,7 @@ class VendorGrader:
                 # The same request at temperature 0 would only bring the same reply.
                 chat.temperature = None
                 chat.max_tokens *= 2 if earlier.cut_off else 1
-            reply = await vendor.chat(chat, judge, deadline, job.bill)
+            reply = await vendor.chat(chat, price, deadline, job.bill)
             if judge.provider == "managed" and earlier is None and _was_silently_cut(job, prompt):
                 message = f"the server of managed:{chat.model} cut the prompt short; raise its context length"
                 raise JudgeError(TOO_LARGE, message, response=reply.describe())

@@ -24,6 +24,7 @@ from jurat_judge.formats import FORMATS, Chat
 from jurat_judge.vendors import Vendors
 
 _ROLES = ("system", "user", "assistant")
+_WITHOUT_MODELS = ("", "app", "agent")
 _LIST_TIMEOUT_MS = 10_000
 _ERRORS = {Fault.REQUEST: InvalidInput, Fault.RETRY: Unavailable, Fault.VENDOR: Refused, Fault.MODEL: Refused}
 
@@ -36,21 +37,24 @@ class ModelHandlers:
 
     async def complete(self, request: CompleteRequest, caller: Caller) -> CompleteResponse:
         model = request.model
-        _check_provider(model.provider, field="model.provider")
+        provider = "auto" if model.provider in _WITHOUT_MODELS else model.provider
+        if provider != "auto":
+            _check_provider(provider, field="model.provider")
         chat = self._chat(request)
         deadline, bill = Deadline.after(model.timeout_ms), Bill()
         with _as_jurat_errors():
-            vendor = await self._vendors.reach(caller.project, model.provider, deadline)
-            if not chat.model or model.provider == "managed":
+            vendor = await self._vendors.reach(caller.project, provider, deadline)
+            if not chat.model or provider in ("auto", "managed"):
                 chat.model = vendor.model
-            reply = await vendor.chat(chat, model, deadline, bill)
+            price = model.price if model.HasField("price") else vendor.prices.get(chat.model)
+            reply = await vendor.chat(chat, price, deadline, bill)
         # Plain text that stops at the caller's limit is an answer; half of a JSON document, or nothing, is not.
         if chat.schema or not reply.text:
             if reply.cut_off:
                 advice = "at the request's max_tokens" if request.HasField("max_tokens") else reply.cut_off
-                raise Refused(f"the reply of {model.provider}:{chat.model} was cut off {advice}")
+                raise Refused(f"the reply of {vendor.provider}:{chat.model} was cut off {advice}")
             if reply.refused:
-                raise Refused(f"{model.provider}:{chat.model} refused to answer")
+                raise Refused(f"{vendor.provider}:{chat.model} refused to answer")
         return CompleteResponse(text=jsondoc.clean_text(reply.text), usage=bill.usage, cost=bill.cost, model=chat.model)
 
     async def embed(self, request: EmbedRequest, caller: Caller) -> EmbedResponse:

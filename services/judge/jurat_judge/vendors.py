@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from jurat_common.redaction import register_secret
 from jurat_common.runtime import Runtime
 from jurat_common.v1.providers_pb2 import GetConnectionRequest
 from jurat_common.v1.results_pb2 import Usage
-from jurat_common.v1.run_settings_pb2 import Judge
+from jurat_common.v1.run_settings_pb2 import Price
 from jurat_judge.endpoint import Deadline, Endpoint
 from jurat_judge.faults import Response
 from jurat_judge.formats import FORMATS, Chat
@@ -39,30 +39,35 @@ class Vendor:
     endpoint: Endpoint
     model: str
     """The project's model for this provider."""
+    prices: Mapping[str, Price]
+    """The project's own prices, by model."""
 
-    async def chat(self, chat: Chat, judge: Judge, deadline: Deadline, bill: Bill) -> Reply:
-        spelling = FORMATS[judge.provider]
+    @property
+    def provider(self) -> str:
+        return self.endpoint.provider
+
+    async def chat(self, chat: Chat, price: Price | None, deadline: Deadline, bill: Bill) -> Reply:
+        spelling = FORMATS[self.provider]
         body = spelling.body(chat)
-        return await self.post(spelling.chat_path, body, lambda got: spelling.reply(got, chat), judge, deadline, bill)
+        return await self.post(spelling.chat_path, body, lambda got: spelling.reply(got, chat), price, deadline, bill)
 
     async def post(
         self,
         path: str,
         body: dict[str, Any],
         read: Callable[[Response], T],
-        judge: Judge,
+        price: Price | None,
         deadline: Deadline,
         bill: Bill,
     ) -> T:
         def charge(response: Response) -> None:
             try:
-                usage = FORMATS[judge.provider].usage(response.body["usage"])
+                usage = FORMATS[self.provider].usage(response.body["usage"])
             except (LookupError, TypeError, AttributeError, ValueError):
                 if response.error is None:
                     bill.add(Usage(), None)
             else:
-                price = judge.price if judge.HasField("price") else None
-                bill.add(usage, pricing.cost_of(usage, judge.provider, body["model"], price))
+                bill.add(usage, pricing.cost_of(usage, self.provider, body["model"], price))
 
         return await self.endpoint.post(path, body, deadline, read, charge)
 
@@ -82,8 +87,8 @@ class Vendors:
             threading.Thread(target=import_sdk, args=[provider], name="import-sdk", daemon=True).start()
 
     def forget(self, event: Event) -> None:
-        project = event.get("project")
-        self._by_project = {key: kept for key, kept in self._by_project.items() if project and key[0] != project}
+        """For all projects, because an address that one administrator saves is everyone's."""
+        self._by_project.clear()
 
     async def reach(self, project: str, provider: str, deadline: Deadline) -> Vendor:
         """Raises JudgeError. While the settings service is away it waits, so that a restart there costs no verdict."""
@@ -119,6 +124,7 @@ class Vendors:
 
     async def _open(self, project: str, provider: str) -> Vendor:
         connection = await self._runtime.peers.call(GetConnectionRequest(provider=provider), Caller(project=project))
+        provider = connection.provider
         # Projects with the same credentials share the vendor's rate limit, and so one endpoint.
         key = (provider, connection.base_url, connection.api_key)
         if key not in self._endpoints:
@@ -134,7 +140,7 @@ class Vendors:
                         asyncio.get_running_loop().run_in_executor(None, importlib.import_module, "genai_prices.data")
         endpoint = self._endpoints[key]
         endpoint.last_used = asyncio.get_running_loop().time()
-        return Vendor(endpoint, connection.model)
+        return Vendor(endpoint, connection.model, connection.prices)
 
     async def _close_idle(self) -> None:
         idle_since = asyncio.get_running_loop().time() - _IDLE_ENDPOINT_SECONDS

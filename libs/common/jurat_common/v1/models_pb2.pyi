@@ -56,7 +56,9 @@ class CompleteRequest(_Request[CompleteResponse]):
     temperature: _builtins.float
     @_builtins.property
     def model(self) -> _run_settings_pb2.Judge:
-        """Without a model, the project's model for the provider is used."""
+        """Without a model, the project's model for the provider is used. Without a provider, or with app or agent,
+        the first that is available.
+        """
 
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___CompleteRequest.Message]: ...

@@ -45,7 +45,8 @@ class Client:
         self.url = url or (None if home else os.environ.get("JURAT_URL", "").strip()) or None
         """The gateway's address; None for the embedded engine."""
         self._api_key = (api_key or os.environ.get("JURAT_API_KEY", "")).strip()
-        self._home = Path(home).absolute() if home else None
+        self.home = Path(home).absolute() if home else None
+        """The embedded store's folder, which need not exist yet."""
         self._create = create
         self._lock = threading.Lock()
         self._resources = contextlib.ExitStack()
@@ -170,7 +171,7 @@ class Client:
         from jurat.hosting.engine_process import start_engine
         from jurat.hosting.home import find_home
 
-        home = self._home = self._home or find_home()
+        home = self.home = self.home or find_home()
         if not self._create and not home.exists():
             import tempfile
 

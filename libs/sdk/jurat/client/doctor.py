@@ -2,6 +2,7 @@
 
 import datetime
 import difflib
+import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -39,6 +40,7 @@ def diagnose(client: Client) -> list[Finding]:
         "scheduler": _workers,
         "diagnostics": _errors,
         "providers": _providers,
+        "embeddings": _local_embeddings,
     }
     findings = [access]
     for subject, check in checks.items():
@@ -69,6 +71,8 @@ def _store_and_bus(client: Client) -> Iterator[Finding]:
     state = client.connection.call(CheckInstallationRequest(), timeout=_WAIT_SECONDS)
     if state.store_problem:
         yield Finding("store", "problem", state.store_problem, "Check that it is running, writable and has free space.")
+    elif client.home and not client.home.exists():
+        yield Finding("store", "ok", f"none yet; the first run makes {client.home}")
     else:
         yield Finding("store", "ok", state.store or "writable")
     if state.bus_connected:
@@ -104,6 +108,14 @@ def _providers(client: Client) -> Iterator[Finding]:
         available = [provider for provider in listing.providers if provider.available]
         for findings in threads.map(partial(_vendor, client, listing.choices), available):
             yield from findings
+
+
+def _local_embeddings(client: Client) -> Iterator[Finding]:
+    # What a server has installed cannot be seen from here.
+    if client.url or importlib.util.find_spec("fastembed"):
+        return
+    if client.settings.get("facts.embeddings").text.startswith("local"):
+        yield Finding("facts.embeddings", "problem", "`local` is not installed", "Install `jurat[local]`.")
 
 
 def _fault(subject: str, status: Status, message: str) -> Finding:

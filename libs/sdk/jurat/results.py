@@ -341,7 +341,7 @@ class Preview:
 
 def from_message(kind: type[Value], message: Message, **given: Any) -> Value:
     """Fill a dataclass from the message's fields of the same names, and from `given`."""
-    value: Value = _reader(kind)(wire.to_json(message) | given)
+    value: Value = _reader(typing.cast(Any, kind))(wire.to_json(message) | given)
     return value
 
 

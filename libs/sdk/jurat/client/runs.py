@@ -113,6 +113,11 @@ class Run:
                     self.cancel()
 
     def _begin(self, request: Any, sources: Sequence[Source], environment: str = "") -> None:
+        if self._overrides.judge == "agent":
+            from jurat.local_judges import find_agent_command
+
+            # Refuses a machine with no agent before the app is called.
+            find_agent_command()
         request.worker_id, origin = self._start_worker(sources, environment)
         request.origin.CopyFrom(origin)
         request.options.CopyFrom(self._overrides)

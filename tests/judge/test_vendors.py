@@ -120,6 +120,18 @@ async def test_a_provider_that_lost_its_key_is_a_vendor_wide_fault(judge):
     assert (result.fault, result.verdict.reason) == ("vendor", "openai is not available; set its key")
 
 
+async def test_a_key_or_proxy_that_cannot_be_used_is_one_vendor_wide_fault(judge, monkeypatch):
+    judge.settings.keys["openai"] = "“sk-pasted-from-a-document”"
+    judge.settings.urls["anthropic"] = "http://vendor.invalid"
+    monkeypatch.setenv("HTTP_PROXY", "gopher://127.0.0.1:9")
+
+    key, proxy = await judge.grade(), await judge.grade(provider="anthropic")
+
+    assert (key.fault, proxy.fault) == ("vendor", "vendor")
+    assert "OPENAI_API_KEY" in key.verdict.reason
+    assert "proxy" in proxy.verdict.reason
+
+
 @pytest.mark.parametrize("value", ["0", "-1", "many", "1.5"])
 async def test_a_bad_limit_in_the_environment_stops_the_start(vendor, value):
     with pytest.raises(InvalidInput, match="JURAT_JUDGE_MAX_CALLS"):

@@ -3,6 +3,7 @@
 import importlib
 import json
 import ssl
+import threading
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
@@ -15,13 +16,15 @@ from jurat_judge.faults import Response, VendorError, shorten
 
 _CONNECT_SECONDS = 5
 _CONNECTIONS = 10_000
+# The two SDKs share packages with circular imports, which two threads must not import at once.
+_importing = threading.Lock()
 
 
 def import_sdk(provider: str) -> ModuleType:
     """Takes about half a second the first time, so call it off the event loop."""
-    sdk = importlib.import_module("anthropic" if provider == "anthropic" else "openai")
-    importlib.import_module("aiohttp")
-    return sdk
+    with _importing:
+        importlib.import_module("aiohttp")
+        return importlib.import_module("anthropic" if provider == "anthropic" else "openai")
 
 
 class SdkClient:
@@ -35,6 +38,8 @@ class SdkClient:
         self._raw = httpx2.Response
         url = httpx2.URL(connection.base_url)
         self._host = url.netloc.decode()
+        # The SDKs take a whole address faster than they join a path to their base.
+        self._base_url = str(url).rstrip("/")
         direct = is_loopback(url.host)
         timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
         http_client = sdk.DefaultAioHttpClient(
@@ -52,7 +57,8 @@ class SdkClient:
             self._client = sdk.AsyncAnthropic(**options, max_retries=0, timeout=timeout, open_telemetry=False)
         else:
             self._client = sdk.AsyncOpenAI(**options, max_retries=0, timeout=timeout)
-        if provider not in ("anthropic", "openai") or connection.api_key != env.get(f"{provider.upper()}_API_KEY"):
+        ambient_key = env.get(f"{provider.upper()}_API_KEY", "").strip()
+        if provider not in ("anthropic", "openai") or connection.api_key != ambient_key:
             # The SDKs read these from the environment, where they belong to that vendor's key alone.
             self._client.organization = self._client.project = self._client.admin_api_key = None
             self._client._custom_headers = {}
@@ -61,9 +67,9 @@ class SdkClient:
         """One POST, or a GET when there is no content. Raises VendorError only when no answer came."""
         try:
             if content is None:
-                raw = await self._client.get(path, cast_to=self._raw)
+                raw = await self._client.get(self._base_url + path, cast_to=self._raw)
             else:
-                raw = await self._client.post(path, cast_to=self._raw, content=content)
+                raw = await self._client.post(self._base_url + path, cast_to=self._raw, content=content)
         except self._sdk.APIStatusError as error:
             raw = error.response
         except self._sdk.APIConnectionError as error:

@@ -1,7 +1,6 @@
 """Finds the endpoint for a project and provider, and makes billed calls to it."""
 
 import asyncio
-import importlib
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,17 +9,17 @@ from typing import Any, TypeVar
 from jurat_common import pricing
 from jurat_common.bus import Event
 from jurat_common.calls import Caller
-from jurat_common.errors import JuratError, Unavailable
+from jurat_common.errors import JuratError, Refused, Unavailable
 from jurat_common.judging.failures import Fault, JudgeError
 from jurat_common.judging.jobs import Bill
 from jurat_common.judging.replies import Reply
 from jurat_common.redaction import register_secret
 from jurat_common.runtime import Runtime
-from jurat_common.v1.providers_pb2 import GetConnectionRequest
+from jurat_common.v1.providers_pb2 import GetConnectionRequest, GetConnectionResponse
 from jurat_common.v1.results_pb2 import Usage
 from jurat_common.v1.run_settings_pb2 import Price
 from jurat_judge.endpoint import Deadline, Endpoint
-from jurat_judge.faults import Response
+from jurat_judge.faults import Response, shorten
 from jurat_judge.formats import FORMATS, Chat
 from jurat_judge.sdk import SdkClient, import_sdk
 
@@ -81,10 +80,9 @@ class Vendors:
         self._preloaded: set[str] = set()
 
     def preload(self, event: Event) -> None:
-        """Import the SDKs that an evaluation is going to need while its app still runs."""
-        for provider in set(event.get("providers", ())) & FORMATS.keys() - self._preloaded:
-            self._preloaded.add(provider)
-            threading.Thread(target=import_sdk, args=[provider], name="import-sdk", daemon=True).start()
+        """Load what an evaluation is going to need while its app still runs."""
+        for provider in event.get("providers", ()):
+            self._load_in_background(provider)
 
     def forget(self, event: Event) -> None:
         """For all projects, because an address that one administrator saves is everyone's."""
@@ -124,23 +122,42 @@ class Vendors:
 
     async def _open(self, project: str, provider: str) -> Vendor:
         connection = await self._runtime.peers.call(GetConnectionRequest(provider=provider), Caller(project=project))
-        provider = connection.provider
         # Projects with the same credentials share the vendor's rate limit, and so one endpoint.
-        key = (provider, connection.base_url, connection.api_key)
+        key = (connection.provider, connection.base_url, connection.api_key)
         if key not in self._endpoints:
             async with self._opening:
                 if key not in self._endpoints:
                     await self._close_idle()
-                    if connection.api_key:
-                        register_secret(connection.api_key)
-                    client = await asyncio.to_thread(SdkClient, provider, connection, self._runtime.env)
-                    self._endpoints[key] = Endpoint(provider, client, connection.key_source)
-                    if provider != "managed":
-                        # The price list loads while the first call is in flight.
-                        asyncio.get_running_loop().run_in_executor(None, importlib.import_module, "genai_prices.data")
+                    self._endpoints[key] = await self._new_endpoint(connection)
         endpoint = self._endpoints[key]
         endpoint.last_used = asyncio.get_running_loop().time()
         return Vendor(endpoint, connection.model, connection.prices)
+
+    async def _new_endpoint(self, connection: GetConnectionResponse) -> Endpoint:
+        provider, api_key = connection.provider, connection.api_key
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise Refused(f"{provider}'s key ({connection.key_source}) holds a character that no key has")
+        if api_key:
+            register_secret(api_key)
+        self._load_in_background(provider)
+        try:
+            client = await asyncio.to_thread(SdkClient, provider, connection, self._runtime.env)
+        except Exception as error:
+            cause = shorten(str(error))
+            raise Refused(
+                f"{provider} cannot be called; check its base URL and any proxy variables: {cause}"
+            ) from error
+        return Endpoint(provider, client, connection.key_source)
+
+    def _load_in_background(self, provider: str) -> None:
+        def load() -> None:
+            import_sdk(provider)
+            # Loads the price list, which is not needed until the first answer.
+            pricing.is_priced(provider, "")
+
+        if provider in FORMATS and provider not in self._preloaded:
+            self._preloaded.add(provider)
+            threading.Thread(target=load, name="load-vendor", daemon=True).start()
 
     async def _close_idle(self) -> None:
         idle_since = asyncio.get_running_loop().time() - _IDLE_ENDPOINT_SECONDS

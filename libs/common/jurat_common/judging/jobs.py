@@ -11,8 +11,8 @@ from jurat_common.occurrences import capture
 from jurat_common.v1.gradings_pb2 import Grading, GradingResult
 from jurat_common.v1.results_pb2 import Usage, Verdict
 
-# With the instructions, about the 1,024 tokens from which vendors cache a prefix.
-CACHEABLE_BYTES = 3_000
+# Dense text of this size, with the instructions, reaches the 1,024 tokens from which vendors cache a prefix.
+CACHEABLE_BYTES = 2_400
 
 
 class Bill:

@@ -20,6 +20,7 @@ class Subject(StrEnum):
     EVALUATION_CANCELLED = "jurat.evaluations.cancelled"
     OUTBOX_FILLED = "jurat.outbox.filled"
     SESSION_ENDED = "jurat.sessions.ended"
+    QUEUE_CHANGED = "jurat.queue.changed"
     SETTINGS_CHANGED = "jurat.settings.changed"
 
 

@@ -9,7 +9,7 @@ from jurat_common.bus import Subject
 from jurat_common.durations import format_duration
 from jurat_common.v1.evaluations_pb2 import Evaluation, EvaluationSuite, PassRate, Timeout
 from jurat_common.v1.results_pb2 import Failure, Occurrence
-from jurat_scheduler import faults, outbox, states
+from jurat_scheduler import faults, kinds, outbox, states
 from jurat_scheduler.ledger import Ledger, SuiteLedger, Tally
 from jurat_scheduler.store import equals
 from jurat_scheduler.tables import attempts, evaluation_suites, gradings, judge_slots
@@ -19,7 +19,11 @@ _SUBJECTS = {states.TIMED_OUT: Subject.EVALUATION_TIMED_OUT, states.CANCELLED: S
 
 
 def end_if_overdue(ledger: Ledger) -> None:
-    if ledger.deadline_at is None or ledger.tx.now < ledger.deadline_at:
+    if ledger.deadline_at is None or ledger.tx.now < ledger.deadline_at - ledger.reserve:
+        return
+    if ledger.tx.now < ledger.deadline_at:
+        ledger.reserve = 0
+        kinds.of(ledger).reach_reserve(ledger)
         return
     pending = {"execution": ledger.running + ledger.not_started, "grading": ledger.grading}
     timeout = Timeout(
@@ -102,6 +106,7 @@ def _end(ledger: Ledger, status: str, ending: Evaluation) -> None:
     ledger.announce(Subject.EVALUATION_ENDED, status=status, counts=ledger.counts())
     if status in _SUBJECTS:
         ledger.announce(_SUBJECTS[status], counts=ledger.counts(), error_id=ending.error_id)
+    kinds.of(ledger).ended(ledger)
 
 
 def _count_as_cut_short(ledger: Ledger, suite: SuiteLedger) -> None:

@@ -27,5 +27,9 @@ class JudgeLost(Fault):
     code, phase = "judge_lost", "grading"
 
 
+class OutOfTime(Fault):
+    code, phase = "out_of_time", "grading"
+
+
 def occurrence(fault: Fault) -> Occurrence:
     return capture(fault, phase=fault.phase, code=fault.code, message=str(fault))

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from jurat_common.errors import InvalidInput
 from jurat_common.v1.gradings_pb2 import GradingResult
-from jurat_scheduler import attempt_pages, endings, faults, fields, outbox, settlement, verdicts
+from jurat_scheduler import attempt_pages, endings, faults, fields, kinds, outbox, verdicts
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.store import Row, among, equals
 from jurat_scheduler.tables import gradings
 from jurat_scheduler.tables import verdicts as verdict_table
 
-_ENDS_THE_EVALUATION = ("vendor", "model")
 _MOST_LAPSES = 3
 
 _REMOVE = gradings.delete().where(among(gradings.c.pk))
@@ -19,27 +18,35 @@ _RELEASE = gradings.update().where(equals(gradings.c.pk))
 
 def record(ledger: Ledger, results: Sequence[tuple[Row, GradingResult]]) -> None:
     """Each result comes with its grading's row, which the reporting judge holds."""
-    fatal = [result.error for _, result in results if _is_fatal(result)]
-    answered = [(grading, result) for grading, result in results if not _is_fatal(result)]
-    _store(ledger, answered)
+    failed = [result for _, result in results if result.HasField("error")]
+    fatal_faults = kinds.of(ledger).fatal_faults(ledger) if failed else ()
+    fatal = {result.id: result for result in failed if result.fault in fatal_faults}
+    _store(ledger, [(grading, result) for grading, result in results if result.id not in fatal])
     if fatal:
         # Every other call would fail alike, so the run ends with this one error and not one for each case.
-        endings.end_with_error(ledger, fatal[0])
+        first = next(iter(fatal.values()))
+        ledger.fault = first.fault
+        endings.end_with_error(ledger, first.error)
 
 
-def _is_fatal(result: GradingResult) -> bool:
-    return result.HasField("error") and result.fault in _ENDS_THE_EVALUATION
+def give_up(ledger: Ledger, fault: faults.Fault) -> None:
+    """Answer every grading that is left with this one error. Judges that hold one are told to stop."""
+    left, error = ledger.tx.rows(gradings.select().filter_by(evaluation=ledger.pk)), faults.occurrence(fault)
+    ledger.gradings_waiting, ledger.gradings_leased = 0, len(left)
+    _store(ledger, [(grading, GradingResult(error=error)) for grading in left])
 
 
 def _store(ledger: Ledger, results: Sequence[tuple[Row, GradingResult]]) -> None:
     if not results:
         return
     _send_errors(ledger, [(grading, result) for grading, result in results if result.HasField("error")])
-    rows = []
+    kind, rows = kinds.of(ledger), []
     for grading, result in results:
         verdict = result.verdict
-        if not result.HasField("error") and verdict.verdict not in verdicts.OF_A_CRITERION:
-            raise InvalidInput(f"{verdict.verdict!r} is no verdict on a criterion", field="results.verdict.verdict")
+        if not result.HasField("error") and verdict.verdict not in kind.outcomes:
+            raise InvalidInput(
+                f"{verdict.verdict!r} is no verdict on a {grading.kind}", field="results.verdict.verdict"
+            )
         if result.HasField("error") and not verdict.HasField("usage") and not verdict.HasField("cost"):
             verdict.cost = 0  # Nothing was billed.
         ledger.verdicts += 1
@@ -50,7 +57,7 @@ def _store(ledger: Ledger, results: Sequence[tuple[Row, GradingResult]]) -> None
     ledger.tx.run_each(verdict_table.insert(), rows)
     ledger.tx.run(_REMOVE, pk_in=[grading.pk for grading, _ in results])
     ledger.gradings_leased -= len(results)
-    settlement.settle(ledger, {row["position"] for row in rows})
+    kind.settle(ledger, {row["position"] for row in rows})
 
 
 def _send_errors(ledger: Ledger, failed: Sequence[tuple[Row, GradingResult]]) -> None:

@@ -105,6 +105,7 @@ class Ledger(Tally):
     regrade_of: int | None
     reuse_from: int | None
     timeout: int
+    reserve: int
     repetitions: int
     concurrency: int
     judge_concurrency: int
@@ -129,6 +130,8 @@ class Ledger(Tally):
     deadline_at: int | None
     finished_at: int | None
     ending: bytes | None
+    fault = ""
+    """How far the failure of a judge reached that ended it in this transaction. It is not stored."""
 
     def __init__(self, tx: Tx, row: Row) -> None:
         super().__init__(row)

@@ -37,7 +37,7 @@ def add_errors(ledger: Ledger, errors: Iterable[tuple[Occurrence, Row | None]]) 
             placed.app, placed.suite, placed.case = suite.app, suite.suite_id, attempt.case_id
             placed.repetition, placed.position = attempt.repetition, attempt.position
         items.append(item)
-    add(ledger.tx, ledger.project, items)
+    add(ledger.tx, ledger.project, list({item.occurrence.id: item for item in items}.values()))
     return [item.occurrence for item in items]
 
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from jurat_common.calls import INSTALLATION
 from jurat_common.v1.repositories_pb2 import ListPoliciesRequest
-from jurat_scheduler import deletion, lookup
+from jurat_scheduler import deletion
 from jurat_scheduler.store import Store, Tx
 from jurat_scheduler.tables import evaluations
 
@@ -34,7 +34,7 @@ class Retention:
 
 
 def _expire_batch(tx: Tx, *, project: str, kept_ms: int) -> bool:
-    old = sa.select(evaluations.c.pk, evaluations.c.id).filter_by(project=project, kind=lookup.SUITES)
+    old = sa.select(evaluations.c.pk, evaluations.c.id).filter_by(project=project)
     doomed = tx.rows(old.where(evaluations.c.finished_at < tx.now - kept_ms, ~deletion.BEING_READ).limit(_BATCH))
     if doomed:
         deletion.delete(tx, project, doomed)

@@ -18,7 +18,7 @@ _ABANDONED = "The process that was running this evaluation ended before it had f
 
 _OPEN = evaluations.c.finished_at.is_(None)
 _OVERDUE = sa.select(evaluations.c.pk).where(
-    _OPEN, equals(evaluations.c.engine), evaluations.c.deadline_at <= sa.bindparam("now")
+    _OPEN, equals(evaluations.c.engine), evaluations.c.deadline_at - evaluations.c.reserve <= sa.bindparam("now")
 )
 _LEASES = sa.select(lease_table.c.project, lease_table.c.id, lease_table.c.renewed_at, lease_table.c.sequence)
 _SILENT = _LEASES.where(lease_table.c.engine == "", lease_table.c.renewed_at <= sa.bindparam("since"))

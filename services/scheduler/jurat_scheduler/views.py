@@ -77,6 +77,8 @@ def _add_results(view: pb.Evaluation | pb.EvaluationSuite, row: Row) -> None:
 
 
 def _waiting_for(tx: Tx, row: Row) -> str:
+    if row.gradings_waiting:
+        return "no judge has taken its gradings yet"
     wanted = sa.select(suites.c.app, suites.c.suite_id, suites.c.version, suites.c.authored)
     (suite,) = tx.rows(wanted.where(suites.c.evaluation == row.pk).order_by(suites.c.number).limit(1))
     place = f"app {suite.app!r} in {row.environment!r}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, ConfigDict
 
 from jurat_common import jsondoc, limits
+from jurat_common.remotes import repository_name
 from jurat_common.transcripts.building import mask
 from jurat_common.transcripts.content import ROLES, message_events, role_of, text_in, tokens_in, tool_call, tool_result
 from jurat_common.transcripts.model import Event, Kind, Tokens
@@ -33,6 +34,8 @@ class Span(BaseModel):
     parent_id: str = ""
     conversation_id: str = ""
     """Often on only some spans of a trace; the others belong with them."""
+    repo: str = ""
+    """The repository that its resource names, or else its service."""
     start_ns: int = 0
     end_ns: int = 0
     model: str = ""
@@ -77,6 +80,7 @@ def _span(raw: Record, resource: Record) -> Span:
         span_id=_id(first_of(raw, "spanId", "span_id")),
         parent_id=_id(first_of(raw, "parentSpanId", "parent_span_id")),
         conversation_id=_name(conversation),
+        repo=_name(repository_name(as_text(first_of(resource, "vcs.repository.url.full", "service.name")))),
         start_ns=start_ns,
         end_ns=max(start_ns, as_count(first_of(raw, "endTimeUnixNano", "end_time_unix_nano"), below=2**63)),
         model=_name(first_of(attributes, "gen_ai.response.model", "gen_ai.request.model")),

@@ -51,13 +51,13 @@ class Exchange:
         await self.start(media_type, status, [(b"content-length", b"%d" % len(body)), *headers])
         await self.write(body, last=True)
 
-    async def reply_json(self, value: Any) -> None:
-        await self.reply(jsondoc.dump(value), JSON_MEDIA_TYPE)
+    async def reply_json(self, value: Any, status: int = 200, headers: Iterable[Header] = ()) -> None:
+        await self.reply(jsondoc.dump(value), JSON_MEDIA_TYPE, status, headers)
 
     async def refuse(self, error: JuratError, headers: Iterable[Header] = ()) -> None:
         if isinstance(error, Unauthenticated):
             headers = [(b"www-authenticate", b"Bearer")]
-        await self.reply(jsondoc.dump(error.to_json()), JSON_MEDIA_TYPE, error.http_status, headers)
+        await self.reply_json(error.to_json(), error.http_status, headers)
 
     async def start(self, media_type: str, status: int = 200, headers: Iterable[Header] = ()) -> None:
         every = [(b"content-type", media_type.encode()), *_ALWAYS, *headers]

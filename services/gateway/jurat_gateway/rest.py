@@ -16,8 +16,11 @@ from jurat_gateway.event_stream import send_events
 from jurat_gateway.exchange import App, Exchange, Receive, Scope, Send
 from jurat_gateway.routing import Route, Router
 
-Readiness = Callable[[], Awaitable[object]]
-"""Raises Unavailable while calls would fail."""
+Checks = Callable[[], Awaitable[dict[str, bool]]]
+"""Says which of the installation's parts answer."""
+
+# Without the bus, the judge or diagnostics, calls are still taken and their work waits.
+_NEEDED_PARTS = ("settings", "scheduler", "store")
 
 
 class MethodNotAllowed(JuratError):
@@ -25,9 +28,9 @@ class MethodNotAllowed(JuratError):
 
 
 class RestApp:
-    def __init__(self, gateway: Gateway, readiness: Readiness | None = None) -> None:
+    def __init__(self, gateway: Gateway, checks: Checks | None = None) -> None:
         self.gateway = gateway
-        self._readiness = readiness
+        self._checks = checks
         self._stopping = asyncio.Event()
         self._router = Router([*self._own_routes(), *self._derived_routes()])
 
@@ -71,9 +74,12 @@ class RestApp:
     async def _ready(self, exchange: Exchange) -> None:
         if self._stopping.is_set():
             raise Unavailable("the gateway is stopping")
-        if self._readiness:
-            await self._readiness()
-        await exchange.reply_json({"status": "ok"})
+        checks = await self._checks() if self._checks else {}
+        if missing := [part for part in _NEEDED_PARTS if checks.get(part) is False]:
+            error = Unavailable(f"not ready: no answer from {', '.join(missing)}")
+            await exchange.reply_json({**error.to_json(), "checks": checks}, error.http_status)
+        else:
+            await exchange.reply_json({"status": "ok", "checks": checks})
 
     async def _answer(self, method: Method, rule: HttpRule, exchange: Exchange) -> None:
         # The key comes first, so that a stranger's body is never read.

@@ -9,7 +9,7 @@ import socket
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import uvloop
 
@@ -20,12 +20,17 @@ from jurat_common.calls import LocalPeers, bind_handlers
 from jurat_common.database import open_database
 from jurat_common.runtime import Runtime, Service, Task, log
 from jurat_gateway.entry import Gateway
-from jurat_gateway.rest import RestApp, refusing_app
+from jurat_gateway.rest import Checks, RestApp, refusing_app
+
+if TYPE_CHECKING:
+    from jurat_common.grpc_server import GrpcServer
 
 __all__ = [
     "BACK_ENDS",
+    "Checks",
     "Gateway",
     "RestApp",
+    "create_grpc_api",
     "create_service",
     "create_together",
     "refusing_app",
@@ -59,6 +64,12 @@ def create_together(runtime: Runtime) -> list[Service]:
     for name, service in zip(BACK_ENDS, services, strict=True):
         runtime.peers.handlers |= bind_handlers(name, service.handlers)
     return services
+
+
+def create_grpc_api(gateway: Gateway) -> "GrpcServer":
+    from jurat_gateway.grpc_api import create_server
+
+    return create_server(gateway)
 
 
 def schemas_of(services: Iterable[Service]) -> list[schema.Schema]:

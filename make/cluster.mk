@@ -1,0 +1,5 @@
+.PHONY: cluster
+
+cluster: setup
+	scripts/system-packages.sh postgresql nats
+	exec $(BIN)/python -m scripts.cluster $(ARGS)

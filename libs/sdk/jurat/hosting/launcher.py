@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import importlib
-import importlib.util
 import os
 import socket
 from collections.abc import AsyncIterator, Coroutine, Iterable
@@ -51,8 +50,6 @@ def run_loop(main: Coroutine[Any, Any, Result]) -> Result:
 
 
 def create_service(name: str, runtime: Runtime) -> Service:
-    if importlib.util.find_spec(f"jurat_{name}.service") is None:
-        return Service(handlers=())
     service: Service = importlib.import_module(f"jurat_{name}.service").create(runtime)
     return service
 

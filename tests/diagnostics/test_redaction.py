@@ -15,6 +15,7 @@ KEYS = [
     "xoxb-" + "1234-5678-abcdEFGH",
     "AKIA" + "Q7EXAMPLE2KEY4ID",
     "AIza" + "Sy0_-" * 7,
+    "jurat_" + "0af3" * 16,
     "hf_" + "aBcD" * 9,
     "sk_live_" + "4eC39" * 5,
     "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl",

@@ -53,7 +53,7 @@ _KEY_PATTERNS = (
             **{f"{name}_": r"[A-Za-z0-9]{30,}" for name in ("hf", "npm", "gsk", "whsec")},
             **{f"{kind}_{mode}_": r"[A-Za-z0-9]{16,}" for kind in ("sk", "rk") for mode in ("live", "test")},
             "github_pat_": r"\w{22,}",
-            "jurat_": r"(?=[a-z_]{0,64}[A-Z0-9])(?:[A-Za-z0-9]{32,}|key_[\w-]{24,})",
+            "jurat_": r"[0-9a-f]{32,}",
         },
     ),
     _keys("A", {"A": r"(?:[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])|Iza[\w-]{35,})"}),

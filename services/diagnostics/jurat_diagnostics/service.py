@@ -1,7 +1,31 @@
 """Occurrences and their groups; facts, clusters and guidelines."""
 
-from jurat_common.runtime import Runtime, Service
+from functools import partial
+
+from jurat_common.bus import Subject
+from jurat_common.runtime import Runtime, Service, Task, repeat
+from jurat_diagnostics.errors.handlers import Errors
+from jurat_diagnostics.facts.deduplication import Deduplicator
+from jurat_diagnostics.facts.handlers import Guidelines
+from jurat_diagnostics.intake import Intake
+from jurat_diagnostics.tables import SCHEMA
+
+_OUTBOX_SECONDS = 5
+_BACKFILL_SECONDS = 60
+_RETENTION_SECONDS = 600
 
 
 def create(runtime: Runtime) -> Service:
-    return Service(handlers=[])
+    deduplicator = Deduplicator(runtime)
+    intake = Intake(runtime, on_facts=deduplicator.start if runtime.unattended else lambda project: None)
+    errors = Errors(runtime, intake)
+    tasks: list[Task] = [
+        partial(repeat, intake.drain, runtime.bus, Subject.OUTBOX_FILLED, every=_OUTBOX_SECONDS),
+        deduplicator.cancel_at_exit,
+    ]
+    if runtime.unattended:
+        tasks += [
+            partial(repeat, deduplicator.backfill, runtime.bus, Subject.SETTINGS_CHANGED, every=_BACKFILL_SECONDS),
+            partial(repeat, errors.expire_evidence, runtime.bus, Subject.SETTINGS_CHANGED, every=_RETENTION_SECONDS),
+        ]
+    return Service(handlers=[errors, Guidelines(runtime, intake, deduplicator)], tasks=tasks, schema=SCHEMA)

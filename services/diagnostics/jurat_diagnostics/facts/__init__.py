@@ -1,0 +1,1 @@
+"""Facts, their clusters, and the guidelines that clusters become."""

@@ -1,0 +1,78 @@
+"""What people do to clusters. Each act settles the cluster, so that deduplication never undoes it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from jurat_common import limits
+from jurat_common.errors import InvalidInput, NotFound, Refused
+from jurat_common.redaction import redact_text
+from jurat_diagnostics.facts.reading import find_cluster
+from jurat_diagnostics.facts.recording import GUIDELINE_CHARS, facts_in, move_wordings, new_cluster, visible_line
+from jurat_diagnostics.tables import Record, clusters, facts, wordings
+
+_DECISIONS = {"approve": "approved", "revoke": "revoked", "dismiss": "dismissed"}
+_c, _w, _f = clusters.c, wordings.c, facts.c
+
+
+def decide(connection: sa.Connection, cluster: Record, *, action: str, by: str) -> str:
+    if action not in (*_DECISIONS, "promote", "restore"):
+        raise InvalidInput("action must be promote, approve, revoke, dismiss or restore", field="action")
+    dismissed = cluster.decision == "dismissed"
+    if action == "restore":
+        # As revoked, so that automatic approval does not serve it unseen.
+        return _settle(connection, cluster, **({"decision": "revoked", "decided_by": by} if dismissed else {}))
+    if dismissed and action != "dismiss":
+        raise Refused(f"{cluster.id} was dismissed; `jurat guidelines restore {cluster.id}` brings it back")
+    if action == "promote":
+        return _settle(connection, cluster, promoted_by_hand=True)
+    return _settle(connection, cluster, decision=_DECISIONS[action], decided_by=by)
+
+
+def edit(connection: sa.Connection, cluster: Record, *, text: str) -> str:
+    if len(text) > 4 * GUIDELINE_CHARS or not 0 < len(line := visible_line(redact_text(text))) <= GUIDELINE_CHARS:
+        raise InvalidInput(f"text must have between 1 and {GUIDELINE_CHARS:,} characters", field="text")
+    return _settle(connection, cluster, text=line, edited=True)
+
+
+def merge(connection: sa.Connection, cluster: Record, *, other_ids: Sequence[str]) -> str:
+    if not 0 < len(other_ids) <= limits.PAGE_SIZE or cluster.id in other_ids:
+        raise InvalidInput(f"name between 1 and {limits.PAGE_SIZE:,} other clusters to merge", field="other_ids")
+    merged = [cluster, *(find_cluster(connection, cluster.project, other, field="other_ids") for other in other_ids)]
+    for other in merged[1:]:
+        if other.repo != cluster.repo:
+            raise Refused(f"{other.id} belongs to {other.repo}, and {cluster.id} to {cluster.repo}")
+        if other.decision and not cluster.decision:
+            raise Refused(f"{other.id} is {other.decision}, which would be lost; merge {cluster.id} into it instead")
+        if other.decision and other.decision != cluster.decision:
+            raise Refused(f"{other.id} is {other.decision} and {cluster.id} is {cluster.decision}; decide alike first")
+    move_wordings(connection, cluster.project, _w.cluster_id.in_(list(other_ids)), cluster.id)
+    served = [row.first_served_at_ms for row in merged if row.first_served_at_ms is not None]
+    by_hand = any(row.promoted_by_hand for row in merged)
+    return _settle(connection, cluster, first_served_at_ms=min(served, default=None), promoted_by_hand=by_hand)
+
+
+def split(connection: sa.Connection, cluster: Record, *, fact_ids: Sequence[str], now: int) -> str:
+    if not 0 < len(fact_ids) <= limits.PAGE_SIZE:
+        raise InvalidInput(f"name between 1 and {limits.PAGE_SIZE:,} facts to split off", field="fact_ids")
+    query = facts.select().where(facts_in(cluster.project, cluster.id), _f.id.in_(list(fact_ids))).order_by(_f.seq)
+    chosen = connection.execute(query).all()
+    if missing := set(fact_ids) - {fact.id for fact in chosen}:
+        raise NotFound(f"{cluster.id} has no fact {min(missing)!r}", field="fact_ids")
+
+    leaving = _w.key.in_({fact.wording_key for fact in chosen})
+    own = sa.select(_w.text).where(_w.project == cluster.project, _w.cluster_id == cluster.id)
+    if connection.execute(own.where(~leaving).limit(1)).first() is None:
+        raise Refused(f"no fact would be left in {cluster.id}; facts with equal texts move together")
+    text = connection.execute(own.where(_w.key == chosen[0].wording_key)).scalar_one()
+    new = new_cluster(cluster.project, cluster.repo, text, chosen[0].category, now)
+    connection.execute(clusters.insert(), new | {"settled": True})
+    move_wordings(connection, cluster.project, leaving, new["id"])
+    _settle(connection, cluster)
+    return str(new["id"])
+
+
+def _settle(connection: sa.Connection, cluster: Record, **changes: Any) -> str:
+    connection.execute(clusters.update().where(_c.seq == cluster.seq).values(settled=True, **changes))
+    return str(cluster.id)

@@ -1,0 +1,113 @@
+"""Queries of clusters and facts. A cluster's state is worked out here, so a changed setting takes effect at once."""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+
+from jurat_common.errors import NotFound
+from jurat_common.paging import page_cursor, page_size
+from jurat_common.v1 import guidelines_pb2 as pb
+from jurat_common.v1.repositories_pb2 import ProjectPolicy, RepositoryPolicy
+from jurat_diagnostics.facts.effect import measure_effect
+from jurat_diagnostics.facts.recording import facts_in
+from jurat_diagnostics.tables import Record, clusters, facts
+
+# A page token holds a weight and a `seq`.
+_SEQS = 10**11
+_c, _f = clusters.c, facts.c
+
+
+def rules_of(policy: ProjectPolicy, repo: str) -> RepositoryPolicy:
+    return next((rules for rules in policy.repositories if rules.name == repo), policy.unseen)
+
+
+def _promoted(policy: ProjectPolicy) -> sa.ColumnElement[bool]:
+    usual = policy.unseen.promotion_floor
+    repos_by_floor: defaultdict[int, list[str]] = defaultdict(list)
+    for rules in policy.repositories:
+        repos_by_floor[rules.promotion_floor].append(rules.name)
+    others = [(_c.repo.in_(repos), floor) for floor, repos in repos_by_floor.items() if floor != usual]
+    heavy = _c.weight >= (sa.case(*others, else_=usual) if others else usual)
+    return sa.and_(_c.decision != "dismissed", sa.or_(heavy, _c.promoted_by_hand, _c.decision == "approved"))
+
+
+def approved_in(connection: sa.Connection, policy: ProjectPolicy, repo: str) -> list[Record]:
+    """The heaviest first. Each query follows an index, because a hook waits for it."""
+    rules = rules_of(policy, repo)
+    query = clusters.select().where(_c.project == policy.project, _c.repo == repo)
+    rows = {row.id: row for row in connection.execute(query.where(_c.settled == sa.true()))}
+    if rules.auto_approve:
+        rows |= {row.id: row for row in connection.execute(query.where(_c.weight >= rules.promotion_floor))}
+    approved = (row for row in rows.values() if _state(row, rules) in ("approved", "auto_approved"))
+    return sorted(approved, key=lambda row: (-row.weight, row.seq))
+
+
+def _state(row: Record, rules: RepositoryPolicy) -> str:
+    if row.decision:
+        return str(row.decision)
+    if not _reaches_floor(row, rules):
+        return "below_floor"
+    return "auto_approved" if rules.auto_approve else "proposed"
+
+
+def _reaches_floor(row: Record, rules: RepositoryPolicy) -> bool:
+    return bool(row.promoted_by_hand or row.weight >= rules.promotion_floor)
+
+
+def find_cluster(connection: sa.Connection, project: str, cluster_id: str, *, field: str = "id") -> Record:
+    row = connection.execute(clusters.select().where(_c.project == project, _c.id == cluster_id)).first()
+    if row is None:
+        raise NotFound(f"there is no guideline or cluster {cluster_id!r}; `jurat facts` lists them", field=field)
+    return row
+
+
+def describe(connection: sa.Connection, policy: ProjectPolicy, row: Record) -> pb.Cluster:
+    rules = rules_of(policy, row.repo)
+    state = _state(row, rules)
+    return pb.Cluster(
+        id=row.id,
+        repo=row.repo,
+        text=row.text,
+        category=row.category,
+        weight=row.weight,
+        promoted=state == "approved" or (state != "dismissed" and _reaches_floor(row, rules)),
+        approved=state in ("approved", "auto_approved"),
+        state=state,
+        promotion_floor=rules.promotion_floor,
+        promoted_by_hand=row.promoted_by_hand,
+        edited=row.edited,
+        decided_by=row.decided_by,
+        created_at_ms=row.created_at_ms,
+        first_served_at_ms=row.first_served_at_ms,
+        effect=None if row.first_served_at_ms is None else measure_effect(connection, row),
+    )
+
+
+def list_clusters(
+    connection: sa.Connection, policy: ProjectPolicy, request: pb.ListClustersRequest
+) -> pb.ListClustersResponse:
+    size, cursor = page_size(request), page_cursor(request)
+    query = clusters.select().where(_c.project == policy.project)
+    if request.repo:
+        query = query.where(_c.repo == request.repo)
+    if request.promoted:
+        query = query.where(_promoted(policy))
+    if cursor is not None:
+        weight, seq = divmod(cursor, _SEQS)
+        query = query.where(_c.weight <= weight, sa.or_(_c.weight < weight, _c.seq > seq))
+    rows = connection.execute(query.order_by(_c.weight.desc(), _c.seq).limit(size + 1)).all()
+    return pb.ListClustersResponse(
+        clusters=[describe(connection, policy, row) for row in rows[:size]],
+        next_page_token=str(rows[size - 1].weight * _SEQS + rows[size - 1].seq) if len(rows) > size else "",
+    )
+
+
+def list_facts(connection: sa.Connection, project: str, request: pb.ListFactsRequest) -> pb.ListFactsResponse:
+    size, cursor = page_size(request), page_cursor(request)
+    find_cluster(connection, project, request.cluster_id, field="cluster_id")
+    query = facts.select().where(facts_in(project, request.cluster_id), _f.seq > (cursor or 0))
+    rows = connection.execute(query.order_by(_f.seq).limit(size + 1)).mappings().all()
+    return pb.ListFactsResponse(
+        facts=[pb.Fact(**{field.name: row[field.name] for field in pb.Fact.DESCRIPTOR.fields}) for row in rows[:size]],
+        next_page_token=str(rows[size - 1]["seq"]) if len(rows) > size else "",
+    )

@@ -1,0 +1,201 @@
+"""Tells when two facts that embed closely still give different advice. The rules are for English.
+
+An embedding says what a text is about, and hardly whether it is for or against it. Every rule errs toward keeping two
+facts apart: that costs a little weight, while a wrong merge lends one piece of advice the weight of its opposite.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+
+def _stem(word: str) -> str:
+    if not word.isalpha() or len(word) <= 3:
+        return word
+    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=...)(?:ing|ed|ly|es|e|(?<!s)s)$", "", word)
+    return re.sub(r"(.)\1$", r"\1", word)
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(_stem, words.split()))
+
+
+_TOKEN = re.compile(r"(?:--?|\.)?\w[\w./:=+-]*\w|\w|[,;:.!?()—]")
+_CODE = re.compile(r"^--?\w|^\.\w|\w[_./=]\w|\d")
+_SPELLED_OUT = (
+    (re.compile(r"n['’]t\b|(?<=\bcan)not\b"), " not"),
+    (re.compile(r"\b(?:instead of|rather than|in place of|no longer|refrain from|stay away from)\b"), "not"),
+    (re.compile(r"\b(?:not|never) (?:forget|skip|omit)\b|['’](?:s|re|ve|ll)\b"), ""),
+    (re.compile(r"\b((?:prefer|favou?r)\b[^,;]*?) (?:over|to)\b"), r"\1, not"),
+    (re.compile(r"\b(?:not|never)\b([^,;]*?) (?:without|until|unless)\b"), r"\1 with"),
+    (re.compile(r"\b(?:prior to|ahead of)\b"), "before"),
+)
+_NEGATIONS = _stems("not never no nor none nothing avoid without skip omit dont")
+# "Force pushes are forbidden": these deny what stands before them.
+_VERDICTS = _stems("forbidden prohibited banned discouraged disallowed deprecated unnecessary unsupported off-limits")
+_CLAUSE_ENDS = _stems(", ; : . ! ? ( ) — but because since so otherwise")
+_FILLERS = _stems(
+    """a an the this that these those it its they them their you your we our i is are be been being was were do does
+    did done has have had must should shall will would can ca could may might wo need needs always please just also
+    make sure ensure remember use used uses using prefer all any every each some one to of in on at by for from with
+    into as and or if when whenever while than then there here repo repository project codebase agent instead via
+    through before after first"""
+)
+_OPPOSITES = tuple(
+    (_stems(one), _stems(other))
+    for one, other in (
+        pair.split("/")
+        for pair in [
+            "before/after",
+            " enable enabled/disable disabled",
+            " add keep retain preserve/remove delete drop strip",
+            "\n        include/exclude",
+            " allow accept permit/reject deny forbid block",
+            " required mandatory/optional",
+            " increase raise/\n        decrease lower reduce",
+            " sync synchronous/async asynchronous",
+            " parallel concurrently/serially sequentially",
+            "\n        absolute/relative",
+            " public/private",
+            " small short/large long big",
+            " more/less fewer",
+            " start/stop",
+            " top/bottom",
+            "\n        uppercase/lowercase",
+            " single/double multiple",
+            " inside/outside",
+            " real live/mock fake stub",
+            " commit track/ignore",
+            "\n        lazy lazily/eager eagerly",
+            " local locally/global globally remote",
+            " safe/unsafe",
+            " pin/unpin",
+            " on/off",
+        ]
+    )
+)
+_SYNONYMS = tuple(
+    map(
+        _stems,
+        [
+            "run execute invoke launch",
+            " edit modify change touch alter",
+            " put place keep store live go belong",
+            "\n        folder directory dir",
+            " delete remove drop",
+            " add write create",
+            " check verify validate confirm",
+            " package dependency",
+            "\n        update refresh",
+            " tests suite specs",
+            " database db",
+            " docs documentation",
+            " config configuration settings",
+            "\n        secrets credentials",
+            " manually hand directly",
+            " errors failures exceptions",
+            " mock stub fake",
+            " read load",
+        ],
+    )
+)
+_ORDERS = _stems("before after then")
+
+
+@dataclass(frozen=True)
+class _Reading:
+    tokens: tuple[str, ...]
+    words: tuple[str, ...]
+    """The tokens that carry meaning."""
+    denied: frozenset[str]
+    """The words in a negated clause."""
+    targets: frozenset[str]
+    """The first word after each negation: what is to be avoided."""
+
+    @property
+    def affirmed(self) -> frozenset[str]:
+        return frozenset(self.words) - self.denied
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> _Reading:
+    text = text.lower()
+    for pattern, plain in _SPELLED_OUT:
+        text = pattern.sub(plain, text)
+    tokens = tuple(map(_stem, _TOKEN.findall(text)))
+    words: list[str] = []
+    denied: set[str] = set()
+    targets: set[str] = set()
+    clause: list[str] = []
+    negated = awaits_target = False
+    for token in (*tokens, "."):
+        if token in _CLAUSE_ENDS or token in _VERDICTS:
+            # Also "mocks must not be used", where nothing follows the negation.
+            if (token in _VERDICTS and not negated) or (awaits_target and token not in _VERDICTS):
+                denied.update(clause)
+                targets.update(clause[:1])
+            clause, negated, awaits_target = [], False, False
+        elif token in _NEGATIONS:
+            negated = awaits_target = True
+        elif token not in _FILLERS:
+            words.append(token)
+            clause.append(token)
+            if negated:
+                denied.add(token)
+            if awaits_target:
+                targets.add(token)
+                awaits_target = False
+    return _Reading(tokens, tuple(words), frozenset(denied), frozenset(targets))
+
+
+def opposed(text: str, other_text: str) -> bool:
+    """Whether one advises against what the other advises."""
+    one, other = _read(text), _read(other_text)
+    return _denies(one, other) or _denies(other, one) or _antonyms(one, other) or _reversed_order(one, other)
+
+
+def differ_in_detail(text: str, other_text: str) -> bool:
+    """Whether they name different files, flags or numbers, or are one sentence with a different word put in."""
+    one, other = _read(text), _read(other_text)
+    own = [word for word in one.words if word not in other.words]
+    others = [word for word in other.words if word not in one.words]
+    names, other_names = ([word for word in words if _CODE.search(word)] for words in (own, others))
+    if names and other_names:
+        return not any("/" in a + b and (a in b or b in a) for a in names for b in other_names)
+    if len(own) == len(others) == 1 and one.words.index(own[0]) == other.words.index(others[0]):
+        return not any({*own, *others} <= synonyms for synonyms in _SYNONYMS)
+    return False
+
+
+def _denies(one: _Reading, other: _Reading) -> bool:
+    if (one.targets & other.affirmed) - one.affirmed:
+        return True
+    # Against a text without any negation, what counts is which half of this one it repeats.
+    return (
+        bool(one.denied) and not other.denied and len(one.denied & other.affirmed) >= len(one.affirmed & other.affirmed)
+    )
+
+
+def _antonyms(one: _Reading, other: _Reading) -> bool:
+    ones, others = set(one.tokens) - one.denied, set(other.tokens) - other.denied
+    ones_denied, others_denied = one.denied, other.denied
+    return any(
+        first & a and second & b and not second & a and not first & b
+        for pair in _OPPOSITES
+        for first, second in (pair, pair[::-1])
+        for a, b in ((ones, others), (ones_denied, others_denied))
+    )
+
+
+def _reversed_order(one: _Reading, other: _Reading) -> bool:
+    def around(reading: _Reading, pivot: str) -> tuple[set[str], set[str]]:
+        at = reading.tokens.index(pivot)
+        left, right = set(reading.tokens[:at]), set(reading.tokens[at:])
+        return (left - right) & set(reading.words), (right - left) & set(reading.words)
+
+    for pivot in _ORDERS.intersection(one.tokens, other.tokens):
+        (left, right), (other_left, other_right) = around(one, pivot), around(other, pivot)
+        if left & other_right and right & other_left:
+            return True
+    return False

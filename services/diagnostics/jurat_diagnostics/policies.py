@@ -1,0 +1,22 @@
+"""What the settings service says about retention, deduplication and promotion."""
+
+from collections.abc import AsyncIterator
+
+from jurat_common.calls import INSTALLATION, Caller
+from jurat_common.runtime import Runtime
+from jurat_common.v1.repositories_pb2 import GetPolicyRequest, ListPoliciesRequest, ProjectPolicy
+
+
+async def policy_of(runtime: Runtime, project: str, *repos: str) -> ProjectPolicy:
+    return (await runtime.peers.call(GetPolicyRequest(repos=repos), Caller(project=project))).policy
+
+
+async def all_policies(runtime: Runtime) -> AsyncIterator[ProjectPolicy]:
+    request = ListPoliciesRequest()
+    while True:
+        page = await runtime.peers.call(request, INSTALLATION)
+        for policy in page.policies:
+            yield policy
+        if not page.next_page_token:
+            return
+        request = ListPoliciesRequest(page_token=page.next_page_token)

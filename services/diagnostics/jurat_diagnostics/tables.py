@@ -1,0 +1,140 @@
+"""The tables of diagnostics."""
+
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from jurat_common.columns import Serial, Text, partial_index
+from jurat_common.schema import Schema
+
+Query = sa.Select[*tuple[Any, ...]]
+Record = sa.Row[*tuple[Any, ...]]
+
+metadata = sa.MetaData()
+
+SCHEMA = Schema(
+    service="diagnostics",
+    metadata=metadata,
+    migrations=Path(__file__).with_name("migrations"),
+    revision="0001",
+    oldest_reader="0001",
+)
+
+
+def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _key(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, Text, primary_key=True) for name in names]
+
+
+# A row for each evaluation that an occurrence is part of. Elsewhere the one that is `counted` stands for it.
+occurrences = sa.Table(
+    "diagnostics_occurrences",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    *_required(Text, "project", "id", "evaluation_id", "group_id", "phase", "code", "message"),
+    *_required(Text, "app", "suite", "case_id"),
+    sa.Column("repetition", sa.Integer),
+    sa.Column("position", sa.BigInteger),
+    *_required(sa.BigInteger, "created_at_ms"),
+    *_required(sa.Boolean, "counted", "expired"),
+    sa.Column("exception_hash", Text),
+    sa.Index("diagnostics_occurrences_id", "project", "id", "evaluation_id", unique=True),
+    sa.Index("diagnostics_occurrences_project", "project", "seq"),
+    sa.Index("diagnostics_occurrences_evaluation", "project", "evaluation_id", "seq", "group_id", "created_at_ms"),
+    sa.Index("diagnostics_occurrences_group", "project", "group_id", "seq"),
+    sa.Index("diagnostics_occurrences_exception", "project", "exception_hash"),
+    partial_index("diagnostics_occurrences_age", "project", "created_at_ms", where="exception_hash IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+# Equal errors share their evidence.
+exceptions = sa.Table(
+    "diagnostics_exceptions",
+    metadata,
+    *_key("project", "hash"),
+    *_required(sa.Integer, "size"),
+    *_required(sa.LargeBinary, "document"),
+)
+
+error_groups = sa.Table(
+    "diagnostics_error_groups",
+    metadata,
+    *_key("project", "id"),
+    *_required(sa.BigInteger, "total", "first_seen_at_ms", "last_seen_at_ms", "latest_seq"),
+    *_required(Text, "state"),
+    sa.CheckConstraint("state IN ('open', 'resolved', 'came_back')", name="diagnostics_error_groups_state"),
+    sa.Index("diagnostics_error_groups_latest", "project", "latest_seq"),
+)
+
+# A slower replica may still hold outbox items of an evaluation that was deleted since.
+deleted_evaluations = sa.Table("diagnostics_deleted_evaluations", metadata, *_key("project", "id"))
+
+# Every graded session, with or without facts: what a guideline's effect is a share of.
+sessions = sa.Table(
+    "diagnostics_sessions",
+    metadata,
+    *_key("project", "repo", "id"),
+    *_required(sa.BigInteger, "started_at_ms"),
+    sa.Index("diagnostics_sessions_start", "project", "repo", "started_at_ms"),
+)
+
+facts = sa.Table(
+    "diagnostics_facts",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    *_required(Text, "project", "id", "wording_key", "session_id", "evaluation_id", "category", "source", "text"),
+    *_required(sa.BigInteger, "created_at_ms"),
+    sa.Index("diagnostics_facts_id", "project", "id", unique=True),
+    sa.Index("diagnostics_facts_wording", "project", "wording_key", "session_id"),
+)
+
+# The facts of a repository that have equal texts. They are embedded once, and always share a cluster.
+wordings = sa.Table(
+    "diagnostics_wordings",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    *_required(Text, "project", "repo", "key", "cluster_id", "text"),
+    # The value of `facts.embeddings` under which it was last placed in a cluster; empty before that.
+    *_required(Text, "placed_with"),
+    sa.Index("diagnostics_wordings_key", "project", "key", unique=True),
+    sa.Index("diagnostics_wordings_cluster", "project", "cluster_id", "seq"),
+    sa.Index("diagnostics_wordings_placed", "project", "placed_with", "seq"),
+)
+
+# `seq` only grows, so a process that holds a repository's vectors in memory reads just the new ones.
+vectors = sa.Table(
+    "diagnostics_vectors",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    *_required(Text, "project", "repo", "model"),
+    *_required(sa.BigInteger, "wording_seq"),
+    *_required(sa.LargeBinary, "vector"),
+    sa.Index("diagnostics_vectors_model", "project", "repo", "model", "seq"),
+    sa.Index("diagnostics_vectors_wording", "wording_seq", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# Promotion and automatic approval are not stored. They follow from the weight and the settings of the moment.
+clusters = sa.Table(
+    "diagnostics_clusters",
+    metadata,
+    sa.Column("seq", Serial, primary_key=True),
+    *_required(Text, "project", "repo", "id", "text", "category"),
+    sa.Column("weight", sa.Integer, nullable=False, default=0),
+    sa.Column("decision", Text, nullable=False, default=""),
+    sa.Column("decided_by", Text, nullable=False, default=""),
+    sa.Column("promoted_by_hand", sa.Boolean, nullable=False, default=False),
+    sa.Column("edited", sa.Boolean, nullable=False, default=False),
+    # A person has acted on it, or it was served: it may gain wordings, but only a person takes any away.
+    sa.Column("settled", sa.Boolean, nullable=False, default=False),
+    sa.Column("first_served_at_ms", sa.BigInteger),
+    *_required(sa.BigInteger, "created_at_ms"),
+    sa.CheckConstraint("decision IN ('', 'approved', 'revoked', 'dismissed')", name="diagnostics_clusters_decision"),
+    sa.Index("diagnostics_clusters_id", "project", "id", unique=True),
+    sa.Index("diagnostics_clusters_weight", "project", "repo", sa.desc("weight"), "seq"),
+    sa.Index("diagnostics_clusters_settled", "project", "repo", "settled"),
+)

@@ -19,6 +19,8 @@ def read_lines(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> Iterat
                 raise TooLarge(f"{name}:{number}: the case is larger than {limits.CASE_BYTES // limits.MIB} MiB")
             # Files that were joined end to end keep their byte order marks.
             if content := line.strip("\ufeff \t\n"):
+                if content.startswith("["):
+                    raise InvalidInput(f"{name}:{number}: JSONL has one object on each line; name a list *.json")
                 yield Row(parse_json(content, name, number), number)
 
     with as_text(stream, name) as text:

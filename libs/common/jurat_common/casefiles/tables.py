@@ -6,6 +6,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
@@ -15,6 +16,7 @@ from jurat_common import limits
 from jurat_common.casefiles.mapping import Row, match_columns, missing_column
 from jurat_common.casefiles.structured import as_text
 from jurat_common.documents.fields import suggest
+from jurat_common.documents.templates import fold
 from jurat_common.errors import InvalidInput, TooLarge
 
 WORKBOOK_BYTES = 512 * limits.MIB
@@ -45,12 +47,12 @@ def _find_header(lines: Iterable[_Line], mapped: Mapping[str, str]) -> _Header:
         names = [cell.strip() for cell in cells]
         found = match_columns(names, mapped)
         width = sum(map(bool, names))
-        # A row under one that is as wide is data, whatever it says.
-        if width > widest_above or widest_above == 1:
+        # Straight under a row that is as wide, a single known name is only a cell that happens to say so.
+        if width > widest_above or widest_above == 1 or len(found) > 1:
             best = max(best, _Header(found.keys() >= {"input", *mapped}, len(found), width, -number))
         if best.complete and best.width > 1:
             break
-        widest_above = max(widest_above, width)
+        widest_above = max(widest_above, width) if width else 0
     return best
 
 
@@ -64,13 +66,13 @@ def _to_cases(lines: Iterator[_Line], header: _Header, name: str, mapped: Mappin
         if key not in found:
             raise missing_column(key, names, mapped).at(f"{name}:{header.line}")
     named = [index for index, column in enumerate(names) if column]
-    if len({names[index] for index in named}) < len(named):
-        twice = next(names[index] for index in named if names.index(names[index]) != index)
-        raise InvalidInput(f"{name}:{header.line}: there are two columns named {twice!r}")
+    for column, count in Counter(fold(names[index]) for index in named).items():
+        if count > 1:
+            raise InvalidInput(f"{name}:{header.line}: there are two columns named {column!r}")
     others = [(names[index], index) for index in named if index not in found.values()]
     # An unnamed first column holds row numbers, as pandas and R write them.
     unnamed = [index for index in range(named[0], len(names)) if not names[index]]
-    # An empty input or answer is a value; any other empty cell is a value that is left out.
+    # An empty answer is a value; any other empty cell is a value that is left out.
     always = [(key, index) for key, index in found.items() if key in ("input", "answer")]
     optional = [(key, index) for key, index in found.items() if key not in ("input", "answer")]
 
@@ -80,12 +82,17 @@ def _to_cases(lines: Iterator[_Line], header: _Header, name: str, mapped: Mappin
             continue
         if len(cells) <= named[-1] or (len(cells) > width and "".join(cells[width:]).strip()):
             raise InvalidInput(
-                f"{name}:{number}: the row has {len(cells)} cells, but the header on line {header.line} has {width}; "
+                f"{name}:{number}: the header on line {header.line} has {width} cells, but this row has {len(cells)}; "
                 "a cell that holds the separator or a line break needs double quotes around it"
             )
         for index in unnamed:
             if index < len(cells) and cells[index].strip():
                 raise InvalidInput(f"{name}:{number}: column {index + 1} has a value, but no name in the header")
+        if not cells[found["input"]].strip():
+            raise InvalidInput(
+                f"{name}:{number}: the cell under {names[found['input']]!r} is empty; if the row is no case, such as "
+                "a total or a note, remove it"
+            )
         case: dict[str, Any] = {key: cells[index] for key, index in always}
         for key, index in optional:
             if cells[index].strip():
@@ -147,13 +154,16 @@ def read_workbook(stream: BinaryIO, name: str, mapped: Mapping[str, str], sheet:
         if sheet is not None and sheet not in workbook.sheet_names:
             raise InvalidInput(f"{name}: there is no sheet {sheet!r}; {suggest(sheet, workbook.sheet_names)}")
         visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        sheets = {title: workbook.get_sheet_by_name(title) for title in ([sheet] if sheet else visible)}
+        titles = [sheet] if sheet else visible
+        sheets = {title: workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InvalidInput(f"{name}: not an xlsx workbook that can be read: {error}") from None
 
     def lines(title: str) -> Iterator[_Line]:
-        rows = sheets[title].iter_rows() if sheets[title].height else ()
-        return ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
+        # Empty rows above the table are given, but empty columns before it are not.
+        if start := sheets[title].start:
+            for number, row in enumerate(sheets[title].iter_rows(), 1):
+                yield number, [""] * start[1] + [_cell_text(cell) for cell in row]
 
     headers = {title: _find_header(lines(title), mapped) for title in sheets}
     if len(complete := [title for title, header in headers.items() if header.complete]) > 1:

@@ -1,5 +1,6 @@
 """How a check is declared. `jurat.checks` runs it."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     import regex
 
 TEXT_CHECKS = ("equals", "contains", "contains_any", "contains_all", "starts_with", "ends_with", "matches")
+PATTERN_SIZE = 100_000
+_PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^]\\]){1,200}\]|\{(?P<least>\d+)(?:,\d*)?\}|\S", re.DOTALL)
 _STRING = {"type": "string"}
 
 
@@ -131,10 +134,29 @@ def _check_schema(encoded: bytes) -> None:
         raise Mistake(f"not a valid JSON Schema: {error.message}", *error.absolute_path) from None
 
 
-@lru_cache(maxsize=1024)
+def _unrolled_size(pattern: str) -> int:
+    """`regex` writes out each counted repeat when it compiles, and does that with no timeout."""
+    groups, last = [0], 0
+    for token in _PATTERN_TOKEN.finditer(pattern):
+        if token[0] == "(":
+            groups.append(0)
+            continue
+        if token["least"]:
+            groups[-1] += last * max(int(token["least"][:9]) - 1, 0)
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+        if groups[-1] > PATTERN_SIZE:
+            break
+    return sum(groups)
+
+
+@lru_cache(maxsize=256)
 def compile_pattern(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
     import regex
 
+    if _unrolled_size(pattern) > PATTERN_SIZE:
+        raise Mistake(f"with its repeats written out, {pattern[:80]!r} is longer than {PATTERN_SIZE:,} characters")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError) as error:

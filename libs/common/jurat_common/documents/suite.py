@@ -33,6 +33,7 @@ from jurat_common.documents.fields import (
     kind_of,
     name_code,
     short_form,
+    suggest,
     to_code,
     to_list,
     to_name,
@@ -40,6 +41,7 @@ from jurat_common.documents.fields import (
     validate,
 )
 
+PARTS_OF_A_TURN = ("input", "events", "outputs", "answer", "interrupt")
 _SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 _LIBRARIES = ("jurat", "jurat_common", "pydantic")
 
@@ -91,6 +93,13 @@ class Evidence(Document):
     events: Selection = None
     outputs: Selection = None
 
+    @model_validator(mode="after")
+    def _names_parts_of_a_turn(self) -> Self:
+        for part in self.history if isinstance(self.history, list) else ():
+            if part not in PARTS_OF_A_TURN:
+                raise Mistake(f"a turn has no {part!r}; {suggest(part, PARTS_OF_A_TURN)}", "history")
+        return self
+
 
 class OutputContract(Document):
     """An output that the step must deliver, in exactly this version or, without one, in any."""
@@ -118,7 +127,10 @@ def _to_criterion(value: Any) -> str:
 
 
 Checks = Annotated[list[Check], BeforeValidator(to_list)]
-Criteria = Annotated[list[Annotated[str, BeforeValidator(_to_criterion)]], BeforeValidator(to_list)]
+Criteria = Annotated[
+    list[Annotated[str, BeforeValidator(_to_criterion)]],
+    BeforeValidator(to_list, json_schema_input_type=list[str] | str),
+]
 
 
 class Expect(Document):
@@ -188,7 +200,7 @@ class Case(Document):
     tags: Annotated[list[Name], BeforeValidator(_to_tags, json_schema_input_type=list[Name] | str)] = Field(
         default_factory=list
     )
-    vars: dict[str, Content] = Field(default_factory=dict)
+    vars: dict[Annotated[str, BeforeValidator(to_text)], Content] = Field(default_factory=dict)
     expect: Expect | None = None
     steps: list[Step] = Field(default_factory=list)
     user: SimulatedUser | None = None

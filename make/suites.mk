@@ -1,0 +1,4 @@
+.PHONY: schema
+
+schema: setup
+	$(BIN)/jurat schema > schemas/suite.schema.json

@@ -1,5 +1,6 @@
 """`client.doctor()`: checks an installation, and names the fix for what is wrong. It grades nothing, so it is free."""
 
+import contextlib
 import datetime
 import difflib
 import importlib.util
@@ -10,7 +11,7 @@ from functools import partial
 from typing import Literal
 
 from jurat.client import Client
-from jurat_common.errors import JuratError, NotFound, PermissionDenied, Refused, Unauthenticated
+from jurat_common.errors import InvalidInput, JuratError, NotFound, PermissionDenied, Refused, Unauthenticated
 from jurat_common.v1.access_pb2 import GetIdentityRequest
 from jurat_common.v1.errors_pb2 import ListErrorGroupsRequest
 from jurat_common.v1.installation_pb2 import CheckInstallationRequest
@@ -39,6 +40,7 @@ def diagnose(client: Client) -> list[Finding]:
         "settings": _store_and_bus,
         "scheduler": _workers,
         "diagnostics": _errors,
+        "judge service": _judge_service,
         "providers": _providers,
         "embeddings": _local_embeddings,
     }
@@ -96,6 +98,13 @@ def _workers(client: Client) -> Iterator[Finding]:
 def _errors(client: Client) -> Iterator[Finding]:
     client.connection.call(ListErrorGroupsRequest(page_size=1), timeout=_WAIT_SECONDS)
     yield Finding("diagnostics", "ok", "answers")
+
+
+def _judge_service(client: Client) -> Iterator[Finding]:
+    # It refuses an empty name itself, without asking a vendor, so a dead service is told from a dead vendor.
+    with contextlib.suppress(InvalidInput):
+        client.connection.call(ListModelsRequest(), timeout=_WAIT_SECONDS)
+    yield Finding("judge service", "ok", "answers")
 
 
 def _providers(client: Client) -> Iterator[Finding]:

@@ -78,6 +78,12 @@ def test_a_big_integer_keeps_every_digit():
     ]
 
 
+def test_a_record_may_use_a_cases_keys_unless_they_hold_other_data():
+    assert read('{"input": "Q", "user": "alice", "steps": 3, "expect": {"criteria": ["Good."]}}', "a.jsonl") == [
+        {"input": "Q", "vars": {"user": "alice", "steps": 3}, "expect": {"criteria": ["Good."]}}
+    ]
+
+
 def test_columns_name_the_known_ones():
     content = "Question,Answer,input,Tags,label\nQ,A,other,x; y,PASS\n"
     assert read(content, input="question", reference="Answer") == [

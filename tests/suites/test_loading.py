@@ -121,6 +121,8 @@ def test_nul_and_lone_surrogates_are_carried(files):
         ("defaults:\n  case_timeout: 30", "2: defaults.case_timeout: 30 is not a duration"),
         ("defaults:\n  repetitions: 0", "2: defaults.repetitions: should be greater than or equal to 1"),
         ("evidence:\n  history: [anser]", "2: evidence.history: a turn has no 'anser'; did you mean 'answer'?"),
+        ("defaults:\ncases:\n- vars:\n  input: a\n  checks: []", "5: cases[0].checks: unknown key 'checks'; put it under `expect`"),
+        ("cases:\n- vars:\n  input: a\n  answer: b\ndefaults:", "2: cases[0]: the case has nothing to check"),
         ("id: a\nid: b", "2: the key 'id' appears twice"),
         ("id: a\n  b: c", "2: not valid YAML"),
         ("id: s\ncases: missing.csv", "2: cases: there is no file missing.csv"),

@@ -5,10 +5,9 @@ from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 from jurat_common import limits
-from jurat_common.casefiles.mapping import Row, match_columns, missing_column
+from jurat_common.casefiles.mapping import KNOWN, Row, match_columns, missing_column
 from jurat_common.casefiles.structured import as_text, line_of, parse_json, read_document
 from jurat_common.documents.fields import Mistake, Place, kind_of
-from jurat_common.documents.suite import Case
 from jurat_common.errors import InvalidInput, TooLarge
 
 
@@ -46,10 +45,23 @@ def listed_rows(items: list[Any], text: str, under: Place) -> Iterator[Row]:
     return (Row(item, partial(line, index)) for index, item in enumerate(items))
 
 
+def _structured_keys(record: dict[str, Any]) -> tuple[str, ...]:
+    """Which of a case's other keys the record uses as such. A data set's `user: alice` or `steps: 3` is a var."""
+    steps, user, verify = record.get("steps"), record.get("user"), record.get("verify")
+    shaped = {
+        "vars": isinstance(record.get("vars"), dict),
+        "expect": isinstance(record.get("expect"), dict | list),
+        "steps": isinstance(steps, list) and any(isinstance(step, dict) for step in steps),
+        "user": isinstance(user, dict) and bool(user.keys() & {"goal", "max_turns"}),
+        "verify": isinstance(verify, str) and ":" in verify,
+    }
+    return tuple(key for key, is_shaped in shaped.items() if is_shaped)
+
+
 def _to_cases(rows: Iterable[Row], name: str, mapped: Mapping[str, str]) -> Iterator[Row]:
     @lru_cache(maxsize=64)
-    def layout(names: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
-        found = match_columns(names, mapped, tuple(Case.model_fields))
+    def layout(names: tuple[str, ...], own_keys: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+        found = match_columns(names, mapped, KNOWN + own_keys)
         if not found.keys() & {"input", "steps", "user"}:
             raise missing_column("input", names, mapped)
         unseen.difference_update(found)
@@ -63,10 +75,10 @@ def _to_cases(rows: Iterable[Row], name: str, mapped: Mapping[str, str]) -> Iter
         try:
             if not isinstance(record, dict):
                 raise Mistake(f"expected a case, as a mapping of keys to values, not {kind_of(record)}")
-            known, others = layout(tuple(record))
+            known, others = layout(tuple(record), _structured_keys(record))
             case = {key: record[source] for key, source in known.items() if record[source] is not None}
-            if others and isinstance(own := case.get("vars", {}), dict):
-                case["vars"] = {other: record[other] for other in others} | own
+            if others:
+                case["vars"] = {other: record[other] for other in others} | case.get("vars", {})
         except Mistake as mistake:
             raise mistake.at(row.where(name)) from None
         yield Row(case, row.line)

@@ -159,7 +159,7 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> "regex.Pattern[s
         raise Mistake(f"with its repeats written out, {pattern[:80]!r} is longer than {PATTERN_SIZE:,} characters")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, ValueError, RecursionError, OverflowError) as error:
         raise Mistake(f"{pattern[:80]!r} is not a valid regular expression: {error}") from None
 
 
@@ -224,10 +224,11 @@ class Check(Document):
                 spelt |= {name: nested["value"], "ignore_case": nested["ignore_case"]}
         if isinstance(spelt.get("contains"), list):
             raise Mistake("takes one text; for a list, use contains_all or contains_any", "contains")
-        for name, operand in spelt.items():
-            if operand is None and name in keys_of(cls):
-                raise Mistake("has no value; text such as null, or that starts with #, needs quotes", name)
-        return spelt
+        empty = [name for name, operand in spelt.items() if operand is None and name in keys_of(cls)]
+        # A dump of the model lists every key; in a file, an empty one is a slip.
+        if empty and len(spelt) < len(keys_of(cls)):
+            raise Mistake("has no value; text such as null, or that starts with #, needs quotes", empty[0])
+        return {name: operand for name, operand in spelt.items() if name not in empty}
 
     @model_validator(mode="after")
     def _is_one_check(self) -> Self:

@@ -24,6 +24,16 @@ from jurat_common.errors import InvalidInput
 
 Place = tuple[str | int, ...]
 
+_FIELD_CHARS = 200
+# Keys that people bring from other tools or put a level too high, where the nearest spelling would mislead.
+_ADVICE = {
+    ("Case", "expected"): "the expected answer is `reference`, and checks go under `expect`",
+    ("Case", "checks"): "put it under `expect`",
+    ("Case", "criteria"): "put it under `expect`",
+    ("Step", "checks"): "put it under `expect`",
+    ("Step", "criteria"): "put it under `expect`",
+}
+
 
 class Mistake(ValueError):
     """Something wrong at `place` in a document. Whoever knows the file turns it into an InvalidInput."""
@@ -41,7 +51,9 @@ class Mistake(ValueError):
         return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.place).lstrip(".")
 
     def at(self, where: str) -> InvalidInput:
-        return InvalidInput(": ".join(filter(None, (where, self.field, self.message))), field=self.field or None)
+        field = jsondoc.clean_text(self.field[:_FIELD_CHARS])
+        message = jsondoc.clean_text(": ".join(filter(None, (where, field, self.message))))
+        return InvalidInput(message, field=field or None)
 
 
 class Written(str):
@@ -62,7 +74,7 @@ def suggest(name: object, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
     names = list(known)
     folded = {known_name.lower(): known_name for known_name in names}
-    if nearest := difflib.get_close_matches(str(name).lower()[:100], folded, n=1, cutoff=0.7):
+    if nearest := difflib.get_close_matches(str(name).lower()[:100], folded, n=1, cutoff=0.65):
         return f"did you mean {folded[nearest[0]]!r}?"
     listed = ", ".join(name[:60] for name in names[:30]) + (", …" if len(names) > 30 else "")
     return f"the choices are {listed}" if names else "there are none"
@@ -116,6 +128,10 @@ def to_name(value: Any) -> str:
 def to_list(value: Any) -> Any:
     """One item stands for a list of it, and an empty key for an empty list."""
     return value if isinstance(value, list | tuple | set) else [] if value is None else [value]
+
+
+def to_mapping(value: Any) -> Any:
+    return {} if value is None else value
 
 
 def _to_number(value: Any) -> Any:
@@ -192,7 +208,8 @@ class Document(BaseModel):
         value = cls._spell_out(value)
         if isinstance(value, dict) and not value.keys() <= keys_of(cls).keys():
             key = next(key for key in value if key not in keys_of(cls))
-            raise Mistake(f"unknown key {key!r}; {suggest(key, keys_of(cls))}", str(key))
+            advice = _ADVICE.get((cls.__name__, key)) or suggest(key, keys_of(cls))
+            raise Mistake(f"unknown key {key!r}; {advice}", str(key))
         return value
 
 
@@ -229,6 +246,8 @@ def first_mistake(error: ValidationError) -> Mistake:
     place = detail["loc"]
     if isinstance(cause := detail.get("ctx", {}).get("error"), Mistake):
         return cause.under(*place)
+    if detail["type"] == "recursion_loop":
+        return Mistake(f"nested more than {limits.NESTING} levels deep", *place[:3])
     if detail["type"] == "missing":
         return Mistake(f"the key {place[-1]!r} is missing", *place[:-1])
     if detail["type"] in ("model_type", "dict_type"):

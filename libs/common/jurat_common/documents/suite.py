@@ -36,6 +36,7 @@ from jurat_common.documents.fields import (
     suggest,
     to_code,
     to_list,
+    to_mapping,
     to_name,
     to_text,
     validate,
@@ -178,7 +179,7 @@ _LABELS = {"pass": "pass", "fail": "fail", "": None}
 def _to_label(value: Any) -> Any:
     label = "" if value is None else to_text(value).strip().lower()
     if label not in _LABELS:
-        raise Mistake(f"must be pass or fail, not {kind_of(value)}")
+        raise Mistake(f"must be pass or fail, not {kind_of(value)}; an expected answer goes in `reference`")
     return _LABELS[label]
 
 
@@ -200,9 +201,11 @@ class Case(Document):
     tags: Annotated[list[Name], BeforeValidator(_to_tags, json_schema_input_type=list[Name] | str)] = Field(
         default_factory=list
     )
-    vars: dict[Annotated[str, BeforeValidator(to_text)], Content] = Field(default_factory=dict)
+    vars: Annotated[dict[Annotated[str, BeforeValidator(to_text)], Content], BeforeValidator(to_mapping)] = Field(
+        default_factory=dict
+    )
     expect: Expect | None = None
-    steps: list[Step] = Field(default_factory=list)
+    steps: Annotated[list[Step], BeforeValidator(to_list)] = Field(default_factory=list)
     user: SimulatedUser | None = None
     verify: Code | None = Field(default=None, description="Takes the place of the app's `verify`.")
 
@@ -291,9 +294,9 @@ class Suite(Document):
         PlainValidator(to_target, json_schema_input_type=str | HttpApp | PromptApp),
         PlainSerializer(_describe_target),
     ] = Field(default=None, description="A function or App as file.py:name, an endpoint, or a prompt and a model.")
-    defaults: Options = Field(default_factory=Options)
-    ceilings: Options = Field(default_factory=Options)
-    evidence: Evidence = Field(default_factory=Evidence)
+    defaults: Annotated[Options, BeforeValidator(to_mapping)] = Field(default_factory=Options)
+    ceilings: Annotated[Options, BeforeValidator(to_mapping)] = Field(default_factory=Options)
+    evidence: Annotated[Evidence, BeforeValidator(to_mapping)] = Field(default_factory=Evidence)
     replayable: bool = Field(default=False, description="An attempt whose worker was lost may run again.")
     setup: Code | None = None
     verify: Code | None = None

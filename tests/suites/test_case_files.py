@@ -111,6 +111,8 @@ def test_columns_name_the_known_ones():
         ("a.jsonl", '{"input": "a"}', {"reference": "gold"}, "a.jsonl:1: there is no column 'gold'"),
         ("a.json", '[\n\t{"input": "\\ud83d\\ude00"},\n\t{"inptu": "b"}\n]', {}, "a.json:3: .*did you mean 'inptu'"),
         ("a.yaml", "- input: a\n- just text\n", {}, "a.yaml:2: expected a case"),
+        ("a.yaml", "- input: a\n\tanswer: b\n", {}, "a.yaml:2: .*spaces, not tabs"),
+        ("a.yaml", "- input:\xa0a\n  answer: b\n", {}, "a.yaml:2: .*non-breaking space"),
         ("a.xlsx", "input\nHi\n", {}, "not an xlsx workbook"),
         ("a.txt", "input\nHi\n", {}, "must end in .csv"),
     ],
@@ -125,6 +127,10 @@ def test_a_workbook_gives_numbers_and_dates_as_text():
     content = workbook(Notes=[["Read me"]], Cases=[["March"], [], [None, "Input"], *([None, each] for each in values)])
     inputs = [case["input"] for case in read(content, "a.xlsx")]
     assert inputs == ["42", "0.3", "00731", "TRUE", "2024-03-15", "2024-03-15 09:30:00"]
+
+
+def test_a_spreadsheet_error_is_not_read_as_an_empty_answer():
+    assert read(workbook(Cases=[["input", "answer"], ["Q", "#N/A"]]), "a.xlsx") == [{"input": "Q", "answer": "#N/A"}]
 
 
 def test_a_workbook_names_the_row_as_the_spreadsheet_does():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import BinaryIO
 
-from jurat_common.casefiles import records, tables
+from jurat_common.casefiles import records, tables, workbooks
 from jurat_common.casefiles.mapping import Row
 from jurat_common.documents.suite import Columns
 from jurat_common.errors import InvalidInput
@@ -24,7 +24,7 @@ def read_cases(
         case ".csv" | ".tsv":
             return tables.read_delimited(stream, name, mapped)
         case ".xlsx":
-            return tables.read_workbook(stream, name, mapped, sheet)
+            return workbooks.read_workbook(stream, name, mapped, sheet)
         case ".jsonl" | ".ndjson":
             return records.read_lines(stream, name, mapped)
         case ".json" | ".yaml" | ".yml":

@@ -27,6 +27,11 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,4000}|0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000}
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 _NO_KEY = object()
+# libyaml's messages don't name these causes, which an editor does not show.
+_SLIPS = (
+    (r"^ *\t", "; indent with spaces, not tabs"),
+    (r"(^ *|[:-])\xa0", "; there is a non-breaking space where a plain one is needed"),
+)
 
 
 @contextmanager
@@ -87,7 +92,9 @@ def parse_yaml(text: str, name: str) -> Any:
         opened = error.context_mark
         context = f" {error.context} from line {opened.line + 1}" if opened else ""
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InvalidInput(f"{name}:{line}: not valid YAML: {error.problem}{context}") from None
+        nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+        advice = next((advice for sign, advice in _SLIPS if re.search(sign, nearby, re.MULTILINE)), "")
+        raise InvalidInput(f"{name}:{line}: not valid YAML: {error.problem}{context}{advice}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InvalidInput(f"{name}:{line}: not valid YAML: {error.reason}") from None

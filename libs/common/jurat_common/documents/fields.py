@@ -246,7 +246,7 @@ def first_mistake(error: ValidationError) -> Mistake:
     place = detail["loc"]
     if isinstance(cause := detail.get("ctx", {}).get("error"), Mistake):
         return cause.under(*place)
-    if detail["type"] == "recursion_loop":
+    if detail["type"].startswith("recursion"):
         return Mistake(f"nested more than {limits.NESTING} levels deep", *place[:3])
     if detail["type"] == "missing":
         return Mistake(f"the key {place[-1]!r} is missing", *place[:-1])

@@ -1,0 +1,98 @@
+"""Cases in an xlsx workbook."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import BinaryIO
+
+from jurat_common import limits
+from jurat_common.casefiles.mapping import Row
+from jurat_common.casefiles.tables import Line, find_header, to_cases
+from jurat_common.documents.fields import suggest
+from jurat_common.errors import InvalidInput, TooLarge
+
+WORKBOOK_BYTES = 512 * limits.MIB
+WORKBOOK_CELLS = 20_000_000
+_CELL_ADDRESS = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,7})["']""")
+_ERROR_CELL = re.compile(rb'(<c [^<>]{0,80}?)t="e"')
+
+
+def read_workbook(stream: BinaryIO, name: str, mapped: Mapping[str, str], sheet: str | None) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            _refuse_oversized(archive, name)
+            workbook = CalamineWorkbook.from_filelike(_with_errors_as_text(archive))
+        if sheet is not None and sheet not in workbook.sheet_names:
+            raise InvalidInput(f"{name}: there is no sheet {sheet!r}; {suggest(sheet, workbook.sheet_names)}")
+        visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        titles = [sheet] if sheet else visible
+        sheets = {title: workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InvalidInput(f"{name}: not an xlsx workbook that can be read: {error}") from None
+
+    def lines(title: str) -> Iterator[Line]:
+        # Empty rows above the table are given, but empty columns before it are not.
+        if start := sheets[title].start:
+            for number, row in enumerate(sheets[title].iter_rows(), 1):
+                yield number, [""] * start[1] + [_cell_text(cell) for cell in row]
+
+    headers = {title: find_header(lines(title), mapped) for title in sheets}
+    if len(complete := [title for title, header in headers.items() if header.complete]) > 1:
+        raise InvalidInput(
+            f"{name}: the sheets {', '.join(complete)} all hold cases; choose one with `cases: {{file: …, sheet: …}}`"
+        )
+    if headers:
+        title = max(headers, key=lambda title: headers[title])
+        yield from to_cases(lines(title), headers[title], name, mapped)
+
+
+def _refuse_oversized(archive: zipfile.ZipFile, name: str) -> None:
+    """A sheet is read as a full rectangle, so one cell in a far corner would take all the memory there is."""
+    if sum(entry.file_size for entry in archive.infolist()) > WORKBOOK_BYTES:
+        raise TooLarge(f"{name}: the workbook unpacks to more than {WORKBOOK_BYTES // limits.MIB} MiB; save it as CSV")
+    for entry in archive.namelist():
+        if "worksheets/" not in entry:
+            continue
+        rows = columns = 0
+        with archive.open(entry) as part:
+            tail = b""
+            while chunk := part.read(limits.MIB):
+                addresses, tail = _CELL_ADDRESS.findall(tail + chunk), chunk[-20:]
+                rows = max([rows, *(int(row) for _, row in addresses)])
+                columns = max([columns, *map(_column_number, {letters for letters, _ in addresses})])
+        if rows * columns > WORKBOOK_CELLS:
+            raise TooLarge(
+                f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, more than {WORKBOOK_CELLS:,} cells; "
+                "delete what lies outside the table, or save it as CSV"
+            )
+
+
+def _with_errors_as_text(archive: zipfile.ZipFile) -> BinaryIO:
+    """calamine reads a cell such as #N/A as empty. Marked as text, it reads as it would in a CSV export."""
+    with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as rewritten:
+        for entry in dict.fromkeys(archive.namelist()):
+            rewritten.writestr(entry, _ERROR_CELL.sub(rb'\1t="str"', archive.read(entry)))
+    copy.seek(0)
+    return copy
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _cell_text(cell: object) -> str:
+    """A cell as a spreadsheet shows it in the general format, with dates as in ISO 8601."""
+    if isinstance(cell, str):
+        return cell.replace("\r\n", "\n")
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e17 else f"{cell:.15g}"
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date().isoformat()
+    return str(cell)

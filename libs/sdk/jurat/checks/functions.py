@@ -20,7 +20,7 @@ def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
         reason, result = result.reason, result.passed
     elif isinstance(result, tuple) and len(result) == 2:
         result, reason = result[0], str(result[1])
-    elif result is None and _asserts(function):
+    elif result is None and asserts(function):
         return True, f"the assertions in {name} hold"
     # NumPy's bool is no subclass of Python's, but has its name.
     if type(result).__name__ not in ("bool", "bool_"):
@@ -31,7 +31,7 @@ def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
     return bool(result), reason or f"{name} returned {bool(result)}"
 
 
-def _asserts(function: Callable[..., Any]) -> bool:
+def asserts(function: Callable[..., Any]) -> bool:
     """None is a pass only from a function that asserts. From any other it is a forgotten `return`."""
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
     return code is not None and any(

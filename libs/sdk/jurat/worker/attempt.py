@@ -1,0 +1,374 @@
+"""One attempt, as a routine: setup, steps, verify and teardown."""
+
+import inspect
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from types import AsyncGeneratorType, GeneratorType
+from typing import TYPE_CHECKING, Any
+
+from jurat.checks import Subject
+from jurat.suites import Plan, PlannedCase, PlannedStep
+from jurat.worker import stored as regrading
+from jurat.worker.context import Context
+from jurat.worker.evidence import has_filter
+from jurat.worker.execution import Abandoned, Call, Routine, TimeLimit
+from jurat.worker.functions import Function, UserFunction, call_hook
+from jurat.worker.holdings import Held
+from jurat.worker.models import Spending
+from jurat.worker.recording import Recording
+from jurat.worker.steps import Observed, assess, holds, may_take_long, unfinished_step
+from jurat.worker.threads import log
+from jurat.worker.verification import verify
+from jurat_common import jsondoc
+from jurat_common.documents.observation import Observation
+from jurat_common.errors import JuratError, TooLarge
+from jurat_common.occurrences import capture
+from jurat_common.v1 import results_pb2
+from jurat_common.v1.workers_pb2 import AttemptReport
+
+if TYPE_CHECKING:
+    from jurat.client.connection import Connection
+
+KnownVerdicts = Callable[[str, str], Iterable[results_pb2.Verdict]]
+
+TEARDOWN_MS = 10_000
+# Abandoned code gets this long to notice, so that teardown does not pull its state from under it.
+_STOP_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    connection: "Connection"
+    known_verdicts: KnownVerdicts | None
+
+
+class Attempt:
+    _plan: Plan
+    _case: PlannedCase
+
+    def __init__(self, surroundings: Surroundings, held: Held) -> None:
+        self._surroundings = surroundings
+        self._held = held
+        self._executor = held.holdings.executor
+        self._timeout_ms = held.batch.case_timeout_ms or None
+        self._limit = TimeLimit(self._timeout_ms)
+        self._spending = Spending(surroundings.connection)
+        self._ctx: Context | None = None
+        self._conversation: list[Observed] = []
+        self._steps: list[results_pb2.Step] = []
+        self._verification: results_pb2.Verification | None = None
+        self._errors: list[tuple[BaseException, results_pb2.Occurrence]] = []
+        self._ungraded: str | None = None
+        self._owes_teardown = False
+        self._abandoned: Call | None = None
+        self._cancelled = False
+        # Whether an exception now is the fault of a check or filter, and not of the app.
+        self._checking = False
+
+    def run(self) -> Routine[None]:
+        try:
+            yield from self._execute()
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._fail(error, "execution", "check_error" if self._checking else "execution_error")
+        dirty = yield from self._tear_down()
+        if self._errors and self._held.app.report_error:
+            yield from self._tell_hook(self._held.app.report_error)
+        holdings, stuck = self._held.holdings, self._abandoned
+        if self._ctx is None or self._plan.setup is None or self._held.batch.calls_no_app:
+            dirty = stuck = None
+        elif stuck is not None and stuck.stopped and not self._setup_ended_late():
+            stuck = None
+        still_running = None if stuck is None else f"{stuck.subject.lower()} has not stopped"
+        if self._cancelled or not holdings.holds(self._held):
+            self._report_apart()
+        holdings.finish(self._held, None if self._cancelled else self._report(), dirty or still_running)
+        if stuck is not None and dirty is None:
+            self._executor.when_stopped(stuck, lambda: self._executor.execution(self._clean_up_late()).start())
+
+    def _execute(self) -> Routine[None]:
+        held = self._held
+        self._plan = plan = held.app.plan(held.batch)
+        self._case = case = plan.case(held.assignment.case)
+        self._ctx = ctx = Context(held, case.case)
+        if held.batch.regrade:
+            self._checking = True
+            yield from self._regrade(held.assignment.stored)
+            return
+        if plan.setup is not None:
+            ctx.state = yield from call_hook(plan.setup, ctx, limit=TimeLimit(self._timeout_ms), subject="Setup")
+        self._owes_teardown = plan.teardown is not None
+        yield from self._converse(ctx)
+        if case.verify is not None:
+            self._report_partial()
+            self._verification = yield from verify(case.verify, ctx, TimeLimit(self._timeout_ms))
+
+    def _converse(self, ctx: Context) -> Routine[None]:
+        case, last = self._case, None
+        for last in case.steps:
+            self._report_partial()
+            yield from self._observe(last, ctx)
+            if case.user is not None and last is case.steps[-1]:
+                last = _allowing_interrupt(last, ctx)
+            if not (yield from self._assess(last)):
+                return
+        if case.user is None or case.closing is None:
+            return
+        for _ in range(case.user.max_turns):
+            self._report_partial()
+            ask = partial(self._spending.next_user_message, self._held.batch.judge, case.user.goal, ctx.messages)
+            if (message := (yield Call(ask, self._limit, "The simulated user"))) is None:
+                break
+            interrupted = bool(ctx.history) and ctx.history[-1].observation.interrupt is not None
+            last = PlannedStep(input=message, resume=message if interrupted else None, context=case.closing.context)
+            yield from self._observe(last, ctx)
+        assert last is not None
+        yield from self._assess(last.followed_by(case.closing))
+
+    def _observe(self, planned: PlannedStep, ctx: Context) -> Routine[None]:
+        input = regrading.input_of(planned)
+        encoded = jsondoc.dump(input)
+        if self._held.batch.calls_no_app:
+            self._keep(Observed(encoded, {"answer": planned.answer}, 0), ctx)
+            return
+        ctx.resume, ctx.context = planned.resume, planned.context
+        recording = Recording()
+        self._held.report_progress = partial(self._report_streamed, encoded, recording)
+        try:
+            try:
+                yield from self._call_app(input, ctx, recording)
+            finally:
+                recording.close()
+                self._held.report_progress = None
+            if recording.fault is not None:
+                raise recording.fault
+            observed = Observed(encoded, recording.document(), recording.duration_ms)
+        except BaseException:
+            self._steps.append(unfinished_step(encoded, recording.document(), recording.duration_ms))
+            raise
+        self._keep(observed, ctx)
+
+    def _keep(self, observed: Observed, ctx: Context) -> None:
+        self._conversation.append(observed)
+        self._steps.append(observed.step)
+        ctx.history.append(observed.turn)
+
+    def _call_app(self, input: Any, ctx: Context, recording: Recording) -> Routine[None]:
+        target = self._held.app.target(self._plan)
+
+        def begin() -> Any:
+            recording.begin()
+            if "opentelemetry.trace" in sys.modules:
+                from jurat.worker import spans
+
+                spans.follow(recording)
+            return target(ctx, input)
+
+        def on_thread() -> Any:
+            result = begin()
+            if type(result) is not str and (isinstance(result, AsyncGeneratorType) or inspect.isawaitable(result)):
+                return result
+            recording.read(result) if isinstance(result, GeneratorType) else recording.take_result(result)
+            return None
+
+        async def on_loop() -> None:
+            result = begin() if pending is None else pending
+            if not isinstance(result, AsyncGeneratorType):
+                result = await result
+            if isinstance(result, AsyncGeneratorType):
+                call.stream = result
+                await recording.read_async(result)
+            elif isinstance(result, GeneratorType):
+                recording.read(result)
+            else:
+                recording.take_result(result)
+
+        pending = None if target.is_async else (yield Call(on_thread, self._limit, "The app"))
+        if target.is_async or pending is not None:
+            call = Call(on_loop, self._limit, "The app", on_loop=True)
+            yield call
+
+    def _assess(self, planned: PlannedStep, stored: list[results_pb2.Step] | None = None) -> Routine[bool]:
+        """Run the last step's checks. False ends the conversation."""
+        assert self._ctx is not None
+        *earlier, observed = self._conversation
+        slow = may_take_long(planned) or (bool(planned.criteria) and has_filter(self._plan.evidence))
+        subject = Subject(
+            observation=observed.turn.observation,
+            earlier=[each.turn.observation for each in earlier],
+            duration_ms=None if self._plan.target is None else observed.step.duration_ms,
+        )
+        run = partial(assess, planned, self._conversation, subject, self._plan.evidence, stored or ())
+        was_checking, self._checking = self._checking, True
+        if slow:
+            subject.ctx = replace(self._ctx, history=self._ctx.history[:-1])
+            subject.embed, subject.call = self._spending.embed, self._call_check
+            subject.deadline = None if self._timeout_ms is None else self._limit.start()
+            if any(check.may_block for check in planned.checks):
+                self._held.holdings.widen_pages()
+            step, errors = yield Call(run, self._limit, "A check")
+        else:
+            step, errors = run()
+        self._checking = was_checking
+        self._steps[-1] = step
+        for error in errors:
+            self._fail(error, "execution", "check_error")
+        return holds(step)
+
+    def _call_check(self, function: Function, observation: Observation, ctx: Any) -> Any:
+        result = UserFunction.of(function, 1)(ctx, observation)
+        return self._executor.wait_for(result, self._limit) if isinstance(result, Awaitable) else result
+
+    def _regrade(self, stored: results_pb2.Attempt) -> Routine[None]:
+        assert self._ctx is not None
+        case, before = self._case, list(stored.steps)
+        if reason := regrading.why_ungraded(case, stored):
+            self._ungraded = reason
+            return
+        if stored.HasField("verification"):
+            self._verification = stored.verification
+        planned, complete = list(case.steps), len(before) >= len(case.steps)
+        if case.closing is not None:
+            simulated = regrading.later_steps(case, stored)
+            if complete := simulated is not None:
+                planned += simulated or ()
+                planned[-1] = planned[-1].followed_by(case.closing)
+        for index, (step, was) in enumerate(zip(planned, before, strict=False)):
+            observed = Observed(was.input, jsondoc.load(was.observation), was.duration_ms)
+            observed.step.masked = was.masked
+            self._keep(observed, self._ctx)
+            if case.user is not None and len(case.steps) - 1 <= index < len(planned) - 1:
+                step = _allowing_interrupt(step, self._ctx)
+            if not (yield from self._assess(step, before[: index + 1])):
+                return
+        if not complete:
+            self._ungraded = regrading.NEVER_RAN
+
+    def _fail(self, error: BaseException, phase: str, code: str) -> None:
+        if isinstance(error, Abandoned):
+            self._held.cancelled = True
+            if phase != "reporting" and (self._abandoned is None or self._abandoned.stopped):
+                self._abandoned = error.call
+            if error.timeout is None:
+                self._cancelled = True
+                return
+            error = error.timeout
+            code = {"execution_error": "case_timeout", "check_error": "check_timeout"}.get(code, code)
+        elif isinstance(error, TooLarge) and code == "execution_error":
+            code = error.code
+        occurrence = self._held.locate(capture(error, phase=phase, code=code))
+        if all(known.id != occurrence.id for _, known in self._errors):
+            self._errors.append((error, occurrence))
+
+    def _setup_ended_late(self) -> bool:
+        call = self._abandoned
+        return call is not None and call.subject == "Setup" and call.returned and not inspect.isawaitable(call.value)
+
+    def _tear_down(self) -> Routine[str | None]:
+        """Gives the reason why the slot stays dirty for good, if it does."""
+        if self._ctx is None or (self._plan.setup is None and self._plan.teardown is None):
+            return None
+        if self._abandoned is not None and not self._abandoned.stopped:
+            stopped = threading.Event()
+            self._executor.when_stopped(self._abandoned, stopped.set)
+            yield Call(partial(stopped.wait, _STOP_SECONDS), TimeLimit(None), "Waiting", shielded=True)
+        if self._abandoned is not None and self._setup_ended_late():
+            self._ctx.state, self._owes_teardown, self._abandoned = self._abandoned.value, True, None
+        if not self._owes_teardown or self._plan.teardown is None:
+            return None
+        self._owes_teardown = False
+        self._report_partial()
+        limit = TimeLimit(TEARDOWN_MS, "its limit")
+        try:
+            yield from call_hook(self._plan.teardown, self._ctx, limit=limit, subject="Teardown", shielded=True)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._fail(error, "cleanup", "cleanup_error")
+            return "teardown failed"
+        return None
+
+    def _clean_up_late(self) -> Routine[None]:
+        """The abandoned code has stopped after all. If it was a setup that succeeded, teardown follows it still."""
+        self._errors, self._steps = [], []
+        if (yield from self._tear_down()) is None:
+            self._held.holdings.clean(self._held)
+        self._report_apart()
+
+    def _tell_hook(self, hook: Function) -> Routine[None]:
+        limit = TimeLimit(TEARDOWN_MS, "its limit")
+        for error, _ in list(self._errors):
+            try:
+                yield from call_hook(hook, self._ctx, error, limit=limit, subject="report_error", shielded=True)
+            except GeneratorExit:
+                raise
+            except BaseException as fault:
+                self._fail(fault, "reporting", "reporting_error")
+                return
+
+    def _report(self, *, partial: bool = False) -> AttemptReport:
+        held = self._held
+        report = AttemptReport(
+            evaluation_id=held.key[0],
+            position=held.key[1],
+            steps=self._steps,
+            verification=self._verification,
+            partial=partial,
+        )
+        if self._ungraded is not None:
+            # The stored observations stay, so that a later regrade still has them.
+            del report.steps[:]
+            report.steps.extend(regrading.bare(step) for step in held.assignment.stored.steps)
+            report.ungraded_reason = self._ungraded
+            return report
+        if self._errors:
+            # The first is the attempt's failure, and a regrade must see one that grading cannot mend.
+            report.errors.extend(sorted((error for _, error in self._errors), key=_is_of_a_check))
+        if self._steps and self._plan.target is not None:
+            report.duration_ms = sum(step.duration_ms for step in self._steps)
+            costs = [usage and usage.cost for each in self._conversation for usage in [each.turn.observation.usage]]
+            if not held.batch.regrade and len(costs) == len(self._steps) and None not in costs:
+                report.cost.app = sum(cost or 0 for cost in costs)
+        self._spending.add_to(report)
+        if (known := self._surroundings.known_verdicts) and not partial and any(step.criteria for step in self._steps):
+            report.known_verdicts.extend(known(held.batch.suite, held.assignment.case_id))
+        return report
+
+    def _report_partial(self) -> None:
+        if self._steps and not self._held.batch.calls_no_app:
+            self._held.holdings.report_partial(self._held, self._report(partial=True))
+
+    def _report_streamed(self, input: bytes, recording: Recording) -> None:
+        """Called now and then from another thread, so that a deadline finds what the app has streamed."""
+        if recording.has_news:
+            recording.has_news = False
+            report = self._report(partial=True)
+            report.steps.append(unfinished_step(input, recording.document(), 0))
+            self._held.holdings.report_partial(self._held, report, unless=lambda: recording.closed)
+
+    def _report_apart(self) -> None:
+        """Store the errors of cleaning up after an attempt that is no longer reported."""
+        if errors := [error for _, error in self._errors if error.phase == "cleanup"]:
+            self._held.holdings.in_background(partial(_store_errors, self._surroundings.connection, errors))
+
+
+def _allowing_interrupt(step: PlannedStep, ctx: Context) -> PlannedStep:
+    """A simulated user answers whatever the app asks."""
+    return replace(step, interrupt=step.interrupt or ctx.history[-1].observation.interrupt is not None)
+
+
+def _is_of_a_check(error: results_pb2.Occurrence) -> tuple[bool, bool]:
+    return error.phase == "reporting", error.failure.code.startswith("check_")
+
+
+def _store_errors(connection: "Connection", errors: list[results_pb2.Occurrence]) -> None:
+    from jurat_common.v1.errors_pb2 import ReportErrorsRequest
+
+    try:
+        connection.call(ReportErrorsRequest(errors=errors), timeout=5)
+    except JuratError as error:
+        log.warning("%s (and the error could not be stored: %s)", errors[0].failure.message, error.message)

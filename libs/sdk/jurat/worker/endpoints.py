@@ -1,0 +1,165 @@
+"""Apps behind an HTTP endpoint. They run on the shared loop, where a timeout stops the whole call."""
+
+import asyncio
+import contextlib
+import os
+import re
+import urllib.request
+from collections.abc import AsyncGenerator, Callable
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import aiohttp
+
+from jurat.worker.context import Context
+from jurat.worker.recording import too_large
+from jurat.worker.variables import variables
+from jurat_common import jsondoc, limits
+from jurat_common.addresses import is_loopback
+from jurat_common.documents import templates
+from jurat_common.documents.apps import ENVIRONMENT_VARIABLE, HttpApp, expand_environment
+from jurat_common.documents.observation import Observation
+from jurat_common.errors import InvalidInput, JuratError
+from jurat_common.redaction import register_secret
+
+# Shorter than servers keep an idle connection, because a POST that races with the close cannot be sent again.
+_IDLE_SECONDS = 1.5
+_PATH_PART = re.compile(r"[^.\[\]]+")
+_USUAL_ANSWER_KEYS = ("answer", "output", "response", "reply", "text")
+_MISSING = object()
+
+
+class EndpointError(JuratError):
+    """The endpoint did not answer, or not as its suite says. `response` is captured with the error."""
+
+    def __init__(self, message: str, response: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.response = response
+
+
+class Endpoint:
+    def __init__(self, spec: HttpApp) -> None:
+        self._spec = spec
+        self._sessions: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, object]] = {}
+        for text in (spec.url, *spec.headers.values()):
+            for name in ENVIRONMENT_VARIABLE.findall(text):
+                # In the address, only what follows the host can be a credential.
+                if text is not spec.url or "?" in text.partition(f"${{{name}}}")[0]:
+                    register_secret(os.environ.get(name, ""))
+
+    async def __call__(self, input: Any, ctx: Context) -> Observation:
+        spec, values = self._spec, variables(input, ctx)
+        url = _fill(spec.url, values, lambda text: quote(text, safe=""))
+        headers = {name: _fill(value, values, str) for name, value in spec.headers.items()}
+        body = None
+        if spec.body is not None and (spec.method != "GET" or "body" in spec.model_fields_set):
+            filled = templates.fill(spec.body, values)
+            kind = next((value for name, value in headers.items() if name.lower() == "content-type"), None)
+            if kind is None:
+                kind = headers["Content-Type"] = "application/json"
+            body = jsondoc.dump(filled) if "json" in kind.lower() else _other_body(filled)
+        return self._observation(await self._send(url, headers, body))
+
+    async def _send(self, url: str, headers: dict[str, str], body: Any) -> dict[str, Any]:
+        session = await self._session()
+        try:
+            # A redirect would take the suite's headers to an address that it does not name.
+            async with session.request(
+                self._spec.method,
+                url,
+                headers=headers,
+                data=body,
+                proxy=_proxy(url),
+                allow_redirects=False,
+            ) as reply:
+                content = bytearray()
+                async for chunk in reply.content.iter_any():
+                    content += chunk
+                    if len(content) > limits.OBSERVATION_BYTES:
+                        raise too_large()
+        except aiohttp.ClientError as error:
+            raise EndpointError(f"No answer from {self._spec.url}: {error or type(error).__name__}") from error
+        text = content.decode(reply.charset or "utf-8-sig", errors="replace")
+        response = {
+            "status": reply.status,
+            "request_id": reply.headers.get("x-request-id") or reply.headers.get("request-id"),
+            "headers": {name.lower(): value for name, value in reply.headers.items()},
+            "body": text,
+        }
+        if "json" in reply.content_type or text.lstrip().startswith(("{", "[")):
+            with contextlib.suppress(InvalidInput):
+                response["body"] = jsondoc.parse(text, where="the reply")
+        if reply.status >= 300:
+            moved = f"; use {reply.headers['location']} as the app's url" if "location" in reply.headers else ""
+            raise EndpointError(f"{self._spec.url} answered {reply.status} {reply.reason or ''}{moved}", response)
+        return response
+
+    async def _session(self) -> aiohttp.ClientSession:
+        loop = asyncio.get_running_loop()
+        if loop not in self._sessions:
+            opening = _open_session()
+            self._sessions[loop] = await anext(opening), opening
+        return self._sessions[loop][0]
+
+    def _observation(self, response: dict[str, Any]) -> Observation:
+        spec, body = self._spec, response["body"]
+        fields = {
+            key: value
+            for key in ("answer", "context", "events", "outputs", "usage", "interrupt")
+            if (path := getattr(spec, key)) and (value := _follow(body, path)) is not _MISSING and value is not None
+        }
+        if spec.answer is None:
+            named = [body[key] for key in _USUAL_ANSWER_KEYS if key in body] if isinstance(body, dict) else []
+            fields["answer"] = named[0] if len(named) == 1 else body
+        elif _follow(body, spec.answer) is _MISSING and "interrupt" not in fields:
+            raise EndpointError(f"The reply of {spec.url} has nothing at the answer's path, {spec.answer}", response)
+        try:
+            return Observation(**fields)
+        except ValueError as error:
+            raise EndpointError(f"The reply of {spec.url} is not an observation: {error}", response) from error
+
+
+async def _open_session() -> AsyncGenerator[aiohttp.ClientSession, None]:
+    """A generator, because the loop closes those when it ends."""
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
+        # One attempt's cookies must not reach another.
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(),
+    ) as session:
+        yield session
+
+
+def _fill(template: str, values: dict[str, Any], escape: Callable[[str], str]) -> str:
+    """Fill `${ENV}` and `{{name}}` in one pass, so that neither kind of value is read as the other kind of name."""
+    pieces = ENVIRONMENT_VARIABLE.split(template)
+    return "".join(
+        expand_environment(f"${{{piece}}}", os.environ) if index % 2 else templates.fill_text(piece, values, escape)
+        for index, piece in enumerate(pieces)
+    )
+
+
+def _other_body(filled: Any) -> Any:
+    """A mapping is sent as a form, and anything else as text."""
+    if isinstance(filled, dict):
+        return {name: jsondoc.text_of(value) for name, value in filled.items()}
+    return jsondoc.text_of(filled).encode()
+
+
+def _follow(data: Any, path: str) -> Any:
+    for part in _PATH_PART.findall(path.removeprefix("$")):
+        if isinstance(data, dict) and part in data:
+            data = data[part]
+        elif isinstance(data, list) and part.removeprefix("-").isdecimal() and -len(data) <= int(part) < len(data):
+            data = data[int(part)]
+        else:
+            return _MISSING
+    return data
+
+
+def _proxy(url: str) -> str | None:
+    address = urlsplit(url)
+    if is_loopback(address.hostname or "") or urllib.request.proxy_bypass(address.netloc.rpartition("@")[2]):
+        return None
+    proxy = urllib.request.getproxies().get(address.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

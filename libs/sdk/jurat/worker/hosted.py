@@ -1,0 +1,63 @@
+"""An app as a worker runs it."""
+
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from jurat.suites import LoadedApp, Plan
+from jurat.worker.functions import UserFunction
+from jurat_common import limits
+from jurat_common.documents.apps import HttpApp, PromptApp
+from jurat_common.errors import NotFound, Refused
+from jurat_common.v1.workers_pb2 import AttemptBatch
+
+if TYPE_CHECKING:
+    from jurat.client.connection import Connection
+
+
+class HostedApp:
+    def __init__(self, loaded: LoadedApp, connection: "Connection") -> None:
+        self.name = loaded.name
+        self.report_error = loaded.app.report_error
+        self.ceiling = loaded.app.ceilings.concurrency or limits.CONCURRENCY
+        self._has_setup = loaded.app.setup is not None
+        self._suites = {suite.version: suite for suite in loaded.suites}
+        self._authored = lru_cache(maxsize=64)(loaded.authored)
+        self._targets = {
+            id(target): _callable(target, connection)
+            for target in {
+                id(each): each for each in (loaded.app.run, *(s.plan.target for s in loaded.suites))
+            }.values()
+            if target is not None
+        }
+
+    def plan(self, batch: AttemptBatch) -> Plan:
+        if suite := self._suites.get(batch.version):
+            return suite.plan
+        if batch.authored_definition:
+            return self._authored(batch.authored_definition)
+        raise NotFound(f"This worker does not have version {batch.version} of the suite {batch.suite}")
+
+    def target(self, plan: Plan) -> UserFunction:
+        if plan.target is None:
+            raise Refused(f"{self.name} has no function to run, and the case has no recorded answer")
+        return self._targets[id(plan.target)]
+
+    def slot_limit(self, batch: AttemptBatch) -> int:
+        """Where there is shared state, an evaluation uses only as many slots as its concurrency."""
+        suite = self._suites.get(batch.version)
+        limit = min(self.ceiling, (suite and suite.message().ceilings.concurrency) or self.ceiling)
+        has_setup = self._has_setup if suite is None else suite.plan.setup is not None
+        return min(limit, batch.concurrency or limit) if has_setup else limit
+
+
+def _callable(target: object, connection: "Connection") -> UserFunction:
+    if isinstance(target, HttpApp):
+        from jurat.worker.endpoints import Endpoint
+
+        target = Endpoint(target)
+    elif isinstance(target, PromptApp):
+        from jurat.worker.models import ask_prompt_app
+
+        target = partial(ask_prompt_app, connection, target)
+    assert callable(target)
+    return UserFunction(target, 1)

@@ -1,0 +1,49 @@
+"""Decides whether a stored attempt can be graded again against the present case."""
+
+from jurat.suites import PlannedCase, PlannedStep
+from jurat.worker.recording import INCOMPLETE
+from jurat.worker.steps import holds
+from jurat_common import jsondoc
+from jurat_common.redaction import redact
+from jurat_common.v1.results_pb2 import Attempt, Step
+
+# Failures of the app or its hooks. No new grading can mend them.
+_EXECUTION_FAILURES = ("execution_error", "case_timeout", "cleanup_error", "worker_lost", "too_large")
+
+NEVER_RAN = "A step of the case never ran."
+
+
+def input_of(step: PlannedStep) -> object:
+    """What the app is called with."""
+    return step.resume if step.input is None else step.input
+
+
+def why_ungraded(planned: PlannedCase, stored: Attempt) -> str | None:
+    if stored.failure.code in _EXECUTION_FAILURES:
+        return f"The attempt erred when it ran: {stored.failure.message}"
+    if not stored.steps:
+        return "The case never ran."
+    for step, before in zip(planned.steps, stored.steps, strict=False):
+        # Compared as JSON, because to Python True equals 1.
+        if jsondoc.dump(redact(input_of(step))) != jsondoc.dump(jsondoc.load(before.input)):
+            return "The case's input has changed."
+    if any(not step.observation or jsondoc.load(step.observation).get(INCOMPLETE) for step in stored.steps):
+        return "A step of the case did not finish."
+    if planned.user is None and len(stored.steps) > len(planned.steps):
+        return "The case's input has changed: it has fewer steps now."
+    if planned.user is not None and stored.status in ("interrupted", "not_started"):
+        return "The conversation did not finish."
+    if planned.verify is not None and not stored.HasField("verification"):
+        return "The case's verification never ran."
+    return None
+
+
+def bare(step: Step) -> Step:
+    return Step(input=step.input, observation=step.observation, masked=step.masked, duration_ms=step.duration_ms)
+
+
+def later_steps(planned: PlannedCase, stored: Attempt) -> list[PlannedStep] | None:
+    """A step for each of the simulated user's turns, or None when the conversation ended before those."""
+    simulated = [PlannedStep() for _ in stored.steps[len(planned.steps) :]]
+    cut_short = len(stored.steps) < len(planned.steps) or (not simulated and not holds(stored.steps[-1]))
+    return None if cut_short else simulated

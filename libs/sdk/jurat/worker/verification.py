@@ -1,0 +1,30 @@
+"""What `verify` found."""
+
+from jurat.checks.functions import asserts
+from jurat.worker.context import Context
+from jurat.worker.execution import Routine, TimeLimit
+from jurat.worker.functions import Function, call_hook
+from jurat_common import jsondoc, limits
+from jurat_common.documents.observation import Verification
+from jurat_common.errors import InvalidInput, TooLarge
+from jurat_common.redaction import redact, redact_text
+from jurat_common.v1 import results_pb2
+
+
+def verify(hook: Function, ctx: Context, limit: TimeLimit) -> Routine[results_pb2.Verification]:
+    """A failed assertion is unmet behaviour. Any other exception is left to be an error."""
+    try:
+        found = yield from call_hook(hook, ctx, limit=limit, subject="Verify")
+    except AssertionError as error:
+        found = Verification(False, jsondoc.clean_text(str(error)) or "An assertion in verify failed.")
+    if found is None and asserts(hook):
+        found = Verification(True, "The assertions in verify hold.")
+    elif type(found).__name__ in ("bool", "bool_"):
+        found = Verification(bool(found), f"verify returned {bool(found)}.")
+    elif not isinstance(found, Verification):
+        raise InvalidInput(f"verify returned {type(found).__name__}; it returns a Verification or a bool, or asserts")
+    evidence = jsondoc.dump(redact(jsondoc.plain(found.evidence, where="the verification's evidence")))
+    if len(evidence) > limits.OBSERVATION_BYTES:
+        raise TooLarge(f"The verification's evidence is larger than {limits.OBSERVATION_BYTES // limits.MIB} MiB")
+    reason = redact_text(jsondoc.clean_text(found.reason))
+    return results_pb2.Verification(passed=found.passed, reason=reason, evidence=evidence)

@@ -123,6 +123,7 @@ def test_nul_and_lone_surrogates_are_carried(files):
         ("evidence:\n  history: [anser]", "2: evidence.history: a turn has no 'anser'; did you mean 'answer'?"),
         ("defaults:\ncases:\n- vars:\n  input: a\n  checks: []", "5: cases[0].checks: unknown key 'checks'; put it under `expect`"),
         ("cases:\n- vars:\n  input: a\n  answer: b\ndefaults:", "2: cases[0]: the case has nothing to check"),
+        ("id: a\nconcurrency: 2", "2: concurrency: unknown key 'concurrency'; put it under `defaults`"),
         ("id: a\nid: b", "2: the key 'id' appears twice"),
         ("id: a\n  b: c", "2: not valid YAML"),
         ("id: s\ncases: missing.csv", "2: cases: there is no file missing.csv"),

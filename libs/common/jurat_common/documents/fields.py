@@ -28,6 +28,10 @@ _FIELD_CHARS = 200
 # Keys that people bring from other tools or put a level too high, where the nearest spelling would mislead.
 _ADVICE = {
     ("Case", "expected"): "the expected answer is `reference`, and checks go under `expect`",
+    **{
+        ("Suite", setting): "put it under `defaults`"
+        for setting in ("repetitions", "concurrency", "case_timeout", "timeout", "judge", "judge_concurrency", "budget")
+    },
     ("Case", "checks"): "put it under `expect`",
     ("Case", "criteria"): "put it under `expect`",
     ("Step", "checks"): "put it under `expect`",

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -52,18 +53,19 @@ class AppGrader:
         # Each call gets its own copy, so that a judge which changes it cannot affect the next criterion.
         evidence = jsondoc.load(job.evidence.document)
         timeout_ms = job.grading.judge.timeout_ms
-        limit = asyncio.timeout(timeout_ms / 1000)
         try:
-            async with limit:
+            async with asyncio.timeout(timeout_ms / 1000):
                 answer = await on_thread(self._threads, lambda: _call(judge, prompt.subject, evidence))
                 if inspect.isawaitable(answer):
                     answer = await asyncio.wrap_future(
                         asyncio.run_coroutine_threadsafe(_finish(answer), self._app_loop())
                     )
         except TimeoutError:
-            if limit.expired():
-                raise timed_out("the app's judge", timeout_ms) from None
-            raise
+            raise timed_out("the app's judge", timeout_ms) from None
+        if isinstance(answer, _Raised):
+            if isinstance(answer.error, Exception) and not isinstance(answer.error, StopIteration):
+                raise answer.error
+            raise JudgeError("judge_error", f"the app's judge raised {type(answer.error).__name__}") from answer.error
         try:
             return read_fields(_fields_of(answer), prompt)
         except Unreadable as problem:
@@ -83,23 +85,25 @@ class AppGrader:
         return LoopThread()
 
 
+@dataclass
+class _Raised:
+    """An exception as a value. A future would drop a TimeoutError's stack, and let a SystemExit stop the loop."""
+
+    error: BaseException
+
+
 def _call(judge: Callable[..., Any], criterion: str, evidence: Any) -> Any:
     try:
         return judge(criterion, evidence)
-    except (SystemExit, KeyboardInterrupt, StopIteration, asyncio.CancelledError) as error:
-        raise _stopped(error) from error
+    except BaseException as error:
+        return _Raised(error)
 
 
 async def _finish(answer: Awaitable[Any]) -> Any:
     try:
         return await answer
-    except (SystemExit, KeyboardInterrupt, asyncio.CancelledError) as error:
-        raise _stopped(error) from error
-
-
-def _stopped(error: BaseException) -> JudgeError:
-    """A future cannot carry these exceptions to the grading loop as ordinary errors."""
-    return JudgeError("judge_error", f"the app's judge raised {type(error).__name__}")
+    except BaseException as error:
+        return _Raised(error)
 
 
 def _fields_of(answer: Any) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from jurat_common.v1 import evaluations_pb2, results_pb2, suites_pb2
 if TYPE_CHECKING:
     from jurat.client import Client, Source
     from jurat.suites import LoadedApp
+    from jurat.worker import Worker
 
 DEFAULT_ENVIRONMENT = "local"
 DEFAULT_QUEUE_TIMEOUT = "5m"
@@ -42,6 +43,7 @@ class Run:
         self._overrides = overrides(options)
         self._queue_timeout_ms = milliseconds(options.get("queue_timeout") or DEFAULT_QUEUE_TIMEOUT, "queue_timeout")
         self._local = contextlib.ExitStack()
+        self._worker: Worker | None = None
         self._begun = False
         self._cancelled = False
         self.created = False
@@ -91,6 +93,9 @@ class Run:
         self.evaluation = follow(
             self._client, self.evaluation, listener, self._queue_timeout_ms, with_attempts=with_attempts
         )
+        if self._worker and self.evaluation.status == "error":
+            # The scheduler knows only that the worker was lost, and not why.
+            self._worker.check()
         return self.evaluation
 
     def cancel(self) -> None:
@@ -148,6 +153,7 @@ class Run:
         origin = finding.result()
         worker = Worker(self._client.connection, apps, environment=environment, exclusive=True, origin=origin)
         worker.start()
+        self._worker = worker
         self._local.callback(worker.stop, drain=False)
         return worker.id, origin
 

@@ -1,0 +1,64 @@
+import json
+import sqlite3
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from tests.behaviour.project import counts
+
+TOKEN = "tok-plum-4471"
+
+
+def test_odd_text_and_big_numbers_survive_to_the_judge_and_the_export(project, vendor):
+    project.write("app.py", 'def answer(input):\n    return f"echo a\\x00b \\ud83d {input}"')
+    cases = [{"id": "big", "input": 9007199254740993}, {"id": "template", "input": "{{ total }} ${HOME} {% if"}]
+    project.suite(cases=cases, criteria=["Is fine."])
+
+    result = project.json("run")
+
+    answers = [f"echo a\x00b \ufffd {case['input']}" for case in cases]
+    assert [attempt["steps"][0]["answer"] for attempt in result["attempts"]] == answers
+    assert all(any(str(case["input"]) in call.prompt for call in vendor.calls) for case in cases)
+    steps = [json.loads(line)["steps"][0] for line in project.text("export", "last").splitlines()]
+    assert [(step["input"], step["answer"]) for step in steps] == [
+        (c["input"], a) for c, a in zip(cases, answers, strict=True)
+    ]
+
+
+class EchoesItsToken(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.received = self.headers["X-Partner"]
+        body = f"unknown caller {self.server.received}".encode()
+        self.send_response(401)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def test_a_token_from_the_environment_reaches_the_app_and_nothing_else(project):
+    with HTTPServer(("127.0.0.1", 0), EchoesItsToken) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        project.suite("a", app={"url": f"http://127.0.0.1:{server.server_port}", "headers": {"X-Partner": "${PLUM}"}})
+
+        shown = project.text("run", "--json", env={"PLUM": TOKEN}, code=2)
+
+    assert server.received == TOKEN
+    assert "unknown caller" in shown
+    assert TOKEN not in shown + project.text("export", "last", "--full")
+    assert not [path for path in project.folder.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
+
+
+def test_two_runs_wait_for_a_lock_on_the_store_and_lose_nothing(local):
+    for name in ("wait1", "wait2"):
+        local.suite(name, file=f"{name}.yaml")
+    runs = [local.deployment.start("run", f"{name}.yaml", "--json") for name in ("wait1", "wait2")]
+    for name in ("wait1", "wait2"):
+        local.wait_for_call(name)
+
+    with closing(sqlite3.connect(local.folder / ".jurat/jurat.db", timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        local.write("go")
+        threading.Event().wait(1)
+
+    assert [json.loads(run.communicate(timeout=60)[0])["counts"] for run in runs] == [counts(passed=1)] * 2

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jurat.app import App
     from jurat.client import Client
+    from jurat.reporting import report_error
     from jurat.results import Attempt, Evaluation, Occurrence, Progress, Verdict
     from jurat_common.documents.observation import Event, Interrupt, Observation, Output, ToolCall, Usage, Verification
     from jurat_common.documents.suite import Case, Expect, Step, Suite
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "jurat.app": "App",
     "jurat.client": "Client",
+    "jurat.reporting": "report_error",
     "jurat.results": "Attempt Evaluation Occurrence Progress Verdict",
     "jurat_common.documents.observation": "Event Interrupt Observation Output ToolCall Usage Verification",
     "jurat_common.documents.suite": "Case Expect Step Suite",
@@ -59,6 +61,7 @@ __all__ = [
     "Usage",
     "Verdict",
     "Verification",
+    "report_error",
 ]
 
 

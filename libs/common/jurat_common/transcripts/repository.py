@@ -14,9 +14,11 @@ def repository_of(header: Header, *, fallback: Path) -> str:
 
     `fallback` stands in for the folder when the transcript records none.
     """
-    if header.remote:
-        return header.remote
-    folder = header.cwd or str(fallback.resolve())
+    return header.remote or repository_in(header.cwd or str(fallback.resolve()))
+
+
+def repository_in(folder: str) -> str:
+    """The normalised `origin` of the folder at this absolute path, else the name of its checkout or its own."""
     if remote := normalise_remote(_git(folder, "remote", "get-url", "origin")):
         return remote
     # The Windows flavour splits at both kinds of slash, and the session may come from either system.

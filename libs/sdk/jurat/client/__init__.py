@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from jurat.client.catalog import Catalog
     from jurat.client.connection import Connection
     from jurat.client.doctor import Finding
+    from jurat.client.errors import Errors
     from jurat.client.evaluations import Evaluations
+    from jurat.client.facts import Facts
+    from jurat.client.guidelines import Guidelines
     from jurat.client.keys import Keys
     from jurat.client.options import Options
     from jurat.client.projects import Projects
@@ -104,6 +107,24 @@ class Client:
         from jurat.client.runs import Run
 
         return Run(self, sources, options)
+
+    @property
+    def errors(self) -> Errors:
+        from jurat.client.errors import Errors
+
+        return Errors(self)
+
+    @property
+    def facts(self) -> Facts:
+        from jurat.client.facts import Facts
+
+        return Facts(self)
+
+    @property
+    def guidelines(self) -> Guidelines:
+        from jurat.client.guidelines import Guidelines
+
+        return Guidelines(self)
 
     @property
     def settings(self) -> Settings:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from jurat_common.calls import Caller
 from jurat_common.errors import InvalidInput
+from jurat_common.remotes import repository_name
 from jurat_common.runtime import Runtime
 from jurat_common.v1 import guidelines_pb2 as pb
 from jurat_diagnostics.facts import decisions, reading, serving
@@ -65,16 +66,16 @@ class Guidelines:
         return pb.SplitClusterResponse(cluster=await self._act(caller, request.id, act))
 
     async def serve_guidelines(self, request: pb.ServeGuidelinesRequest, caller: Caller) -> pb.ServeGuidelinesResponse:
-        if not request.repo:
+        if not (repo := repository_name(request.repo)):
             raise InvalidInput("repo is missing", field="repo")
         if not 0 <= request.max_chars <= _MOST_SERVED_CHARS:
             raise InvalidInput(f"max_chars must be between 1 and {_MOST_SERVED_CHARS:,}", field="max_chars")
-        policy = await policy_of(self._runtime, caller.project, request.repo)
+        policy = await policy_of(self._runtime, caller.project, repo)
         await self._intake.catch_up()
-        if request.wait and reading.rules_of(policy, request.repo).auto_approve:
+        if request.wait and reading.rules_of(policy, repo).auto_approve:
             await self._deduplicator.catch_up(policy)
 
-        approved = await self._db.read(partial(reading.approved_in, policy=policy, repo=request.repo))
+        approved = await self._db.read(partial(reading.approved_in, policy=policy, repo=repo))
         response = serving.within_limit(approved, request.max_chars or _SERVED_CHARS)
         unserved = {row.id for row in approved if row.first_served_at_ms is None}
         if not request.preview and (ids := [served.id for served in response.guidelines if served.id in unserved]):

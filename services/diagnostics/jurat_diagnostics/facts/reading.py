@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from jurat_common.errors import NotFound
 from jurat_common.paging import page_cursor, page_size
+from jurat_common.remotes import repository_name
 from jurat_common.v1 import guidelines_pb2 as pb
 from jurat_common.v1.repositories_pb2 import ProjectPolicy, RepositoryPolicy
 from jurat_diagnostics.facts.effect import measure_effect
@@ -89,7 +90,7 @@ def list_clusters(
     size, cursor = page_size(request), page_cursor(request)
     query = clusters.select().where(_c.project == policy.project)
     if request.repo:
-        query = query.where(_c.repo == request.repo)
+        query = query.where(_c.repo == repository_name(request.repo))
     if request.promoted:
         query = query.where(_promoted(policy))
     if cursor is not None:

@@ -13,7 +13,7 @@ def _stem(word: str) -> str:
     if not word.isalpha() or len(word) <= 3:
         return word
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<=...)(?:ing|ed|ly|es|e|(?<!s)s)$", "", word)
+    word = re.sub(r"(?<=...)(?:ing|ed|(?<=t)ions?|ly|es|e|(?<!s)s)$", "", word)
     return re.sub(r"(.)\1$", r"\1", word)
 
 
@@ -29,9 +29,11 @@ _SPELLED_OUT = (
     (re.compile(r"\b(?:not|never) (?:forget|skip|omit)\b|['’](?:s|re|ve|ll)\b"), ""),
     (re.compile(r"\b((?:prefer|favou?r)\b[^,;]*?) (?:over|to)\b"), r"\1, not"),
     (re.compile(r"\b(?:not|never)\b([^,;]*?) (?:without|until|unless)\b"), r"\1 with"),
+    (re.compile(r"\b(?:keep|leave)\b([^,;]*?) out\b"), r"not\1"),
+    (re.compile(r"\bnon-(\w+)"), r", not \1,"),
     (re.compile(r"\b(?:prior to|ahead of)\b"), "before"),
 )
-_NEGATIONS = _stems("not never no nor none nothing avoid without skip omit dont")
+_NEGATIONS = _stems("not never no nor none nothing avoid without skip omit ignore dont")
 # "Force pushes are forbidden": these deny what stands before them.
 _VERDICTS = _stems("forbidden prohibited banned discouraged disallowed deprecated unnecessary unsupported off-limits")
 _CLAUSE_ENDS = _stems(", ; : . ! ? ( ) — but because since so otherwise")
@@ -48,30 +50,29 @@ _OPPOSITES = tuple(
         pair.split("/")
         for pair in [
             "before/after",
-            " enable enabled/disable disabled",
-            " add keep retain preserve/remove delete drop strip",
-            "\n        include/exclude",
-            " allow accept permit/reject deny forbid block",
-            " required mandatory/optional",
-            " increase raise/\n        decrease lower reduce",
-            " sync synchronous/async asynchronous",
-            " parallel concurrently/serially sequentially",
-            "\n        absolute/relative",
-            " public/private",
-            " small short/large long big",
-            " more/less fewer",
-            " start/stop",
-            " top/bottom",
-            "\n        uppercase/lowercase",
-            " single/double multiple",
-            " inside/outside",
-            " real live/mock fake stub",
-            " commit track/ignore",
-            "\n        lazy lazily/eager eagerly",
-            " local locally/global globally remote",
-            " safe/unsafe",
-            " pin/unpin",
-            " on/off",
+            "enable enabled/disable disabled",
+            "add keep retain preserve/remove delete drop strip",
+            "include/exclude",
+            "allow accept permit/reject deny forbid block",
+            "required mandatory/optional",
+            "increase raise/decrease lower reduce",
+            "sync synchronous/async asynchronous",
+            "parallel concurrently/serially sequentially",
+            "absolute/relative",
+            "public/private",
+            "small short/large long big",
+            "more/less fewer",
+            "start/stop",
+            "top/bottom",
+            "uppercase/lowercase",
+            "single/double multiple",
+            "inside/outside",
+            "real live/mock fake stub",
+            "lazy lazily/eager eagerly",
+            "local locally/global globally remote",
+            "safe/unsafe",
+            "pin/unpin",
+            "on/off",
         ]
     )
 )
@@ -80,23 +81,23 @@ _SYNONYMS = tuple(
         _stems,
         [
             "run execute invoke launch",
-            " edit modify change touch alter",
-            " put place keep store live go belong",
-            "\n        folder directory dir",
-            " delete remove drop",
-            " add write create",
-            " check verify validate confirm",
-            " package dependency",
-            "\n        update refresh",
-            " tests suite specs",
-            " database db",
-            " docs documentation",
-            " config configuration settings",
-            "\n        secrets credentials",
-            " manually hand directly",
-            " errors failures exceptions",
-            " mock stub fake",
-            " read load",
+            "edit modify change touch alter",
+            "put place keep store live go belong",
+            "folder directory dir",
+            "delete remove drop",
+            "add write create",
+            "check verify validate confirm",
+            "package dependency",
+            "update refresh",
+            "tests suite specs",
+            "database db",
+            "docs documentation",
+            "config configuration settings",
+            "secrets credentials",
+            "manually hand directly",
+            "errors failures exceptions",
+            "mock stub fake",
+            "read load",
         ],
     )
 )
@@ -156,16 +157,23 @@ def opposed(text: str, other_text: str) -> bool:
 
 
 def differ_in_detail(text: str, other_text: str) -> bool:
-    """Whether they name different files, flags or numbers, or are one sentence with a different word put in."""
+    """Whether they name different files, flags or numbers, or are one sentence with a word or two exchanged."""
     one, other = _read(text), _read(other_text)
     own = [word for word in one.words if word not in other.words]
     others = [word for word in other.words if word not in one.words]
     names, other_names = ([word for word in words if _CODE.search(word)] for words in (own, others))
     if names and other_names:
         return not any("/" in a + b and (a in b or b in a) for a in names for b in other_names)
-    if len(own) == len(others) == 1 and one.words.index(own[0]) == other.words.index(others[0]):
-        return not any({*own, *others} <= synonyms for synonyms in _SYNONYMS)
-    return False
+    if not (0 < len(own) <= 2 and 0 < len(others) <= 2):
+        return False
+    frame = _frame(one, own)
+    synonymous = any(synonyms.intersection(own) and synonyms.intersection(others) for synonyms in _SYNONYMS)
+    return any(frame) and frame == _frame(other, others) and not synonymous
+
+
+def _frame(reading: _Reading, phrase: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The words before and after a phrase."""
+    return reading.words[: reading.words.index(phrase[0])], reading.words[reading.words.index(phrase[-1]) + 1 :]
 
 
 def _denies(one: _Reading, other: _Reading) -> bool:

@@ -1,0 +1,84 @@
+"""Clusters and guidelines for people."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import local_time, one_line, percent, plural
+from jurat.client import Client
+from jurat.client.facts import Cluster, Effect, Period
+from jurat.results import as_json
+
+ROWS = 100
+
+_STATES = {
+    "below_floor": Styled("below the floor", "dim"),
+    "proposed": Styled("proposed", "warn"),
+    "approved": Styled("approved", "good"),
+    "auto_approved": Styled("approved automatically", "good"),
+    "revoked": Styled("revoked", "bad"),
+    "dismissed": Styled("dismissed", "dim"),
+}
+_VERDICTS = {
+    "less_often": "comes up less often",
+    "more_often": "comes up more often",
+    "no_clear_change": "no clear change",
+    "too_little_data": "too few sessions to tell",
+}
+
+
+def print_clusters(out: Output, clusters: Iterator[Cluster], *, limit: int | None, with_repo: bool) -> bool:
+    """Says whether a person has been shown any."""
+    if out.json:
+        out.value(map(as_json, islice(clusters, limit)))
+        return False
+    shown = list(islice(clusters, limit or ROWS))
+    for cluster in shown:
+        print_cluster(out, cluster, with_repo=with_repo)
+        out.line()
+    if next(clusters, None):
+        out.line(Styled("There are more; raise --limit to see them.", "dim"))
+    return bool(shown)
+
+
+def print_cluster(out: Output, cluster: Cluster, *, with_repo: bool = True) -> None:
+    """The text is never shortened: whoever approves it must have seen all of it."""
+    about = [plural(cluster.weight, "session"), cluster.category, cluster.repo if with_repo else ""]
+    details = one_line(", ".join(filter(None, about)), 400)
+    out.line(Styled(cluster.id, "bold"), "  ", _STATES[cluster.state], Styled(f"  {details}", "dim"))
+    out.line(f"  {cluster.text}")
+    if cluster.effect and cluster.first_served_at_ms:
+        out.line(Styled(f"  Served since {local_time(cluster.first_served_at_ms)}: {_effect(cluster.effect)}", "dim"))
+
+
+def answer_with(out: Output, cluster: Cluster) -> None:
+    out.value(as_json(cluster))
+    print_cluster(out, cluster)
+
+
+def print_with_facts(out: Output, client: Client, cluster_id: str) -> None:
+    cluster, facts = client.facts.get(cluster_id), client.facts.raw(cluster_id)
+    out.value(as_json(cluster) | {"facts": map(as_json, facts)})
+    print_cluster(out, cluster)
+    out.line()
+    rows = ([fact.id, local_time(fact.created_at_ms), fact.session_id, fact.source, fact.text] for fact in facts)
+    out.table(["fact", "time", "session", "source", "text"], rows)
+    note_deduplication(out, client)
+
+
+def note_deduplication(out: Output, client: Client) -> None:
+    if notice := client.facts.deduplication().notice:
+        out.note(Styled(notice, "warn"))
+
+
+def _effect(effect: Effect) -> str:
+    counts = f"{_period(effect.before)} before, {_period(effect.after)} after"
+    if effect.difference is None or effect.low is None or effect.high is None:
+        return f"{_VERDICTS[effect.verdict]}. {counts}."
+    change = f"{100 * effect.difference:+.0f} points (95%: {100 * effect.low:+.0f} to {100 * effect.high:+.0f})"
+    return f"{_VERDICTS[effect.verdict]}. {counts}; {change}."
+
+
+def _period(period: Period) -> str:
+    share = "" if period.rate is None else f" ({percent(period.rate)})"
+    return f"{period.reported:,} of {plural(period.sessions, 'session')}{share}"

@@ -1,0 +1,88 @@
+"""List errors by cause, show one in full, or mark them as resolved."""
+
+from itertools import islice
+
+import click
+
+from jurat.cli.error_view import place_of, print_occurrence
+from jurat.cli.output import Output, Styled, reports
+from jurat.cli.text import local_time, plural
+from jurat.client import Client
+from jurat.results import as_json
+
+_STYLES = {"open": "warn", "resolved": "good", "came_back": "bad"}
+_ROWS = 50
+
+
+@click.group()
+def command() -> None:
+    """The errors of evaluations, and those that apps reported."""
+
+
+@command.command("list")
+@click.option("--evaluation", default="", metavar="ID", help="Only the errors of this evaluation, or of `last`.")
+@click.option("--state", type=click.Choice(list(_STYLES), case_sensitive=False), help="Only groups in this state.")
+@click.option("--group", default="", metavar="ID", help="List the occurrences of this group.")
+@click.option("--occurrences", is_flag=True, help="List occurrences, not groups.")
+@click.option("--limit", type=click.IntRange(min=1), help=f"At most so many.  [default: {_ROWS}; all with --json]")
+@reports
+def list_(out: Output, evaluation: str, state: str | None, group: str, occurrences: bool, limit: int | None) -> None:
+    """List errors: a line for each cause, the last seen first."""
+    single = occurrences or bool(group)
+    if single and state:
+        raise click.UsageError("--state selects groups, so it does not go with --group or --occurrences")
+    with Client(create=False) as client:
+        errors = client.errors.list(evaluation=evaluation, group=group, brief=not out.json)
+        groups = client.errors.groups(evaluation=evaluation, state=state or "")
+        if out.json:
+            out.value(map(as_json, islice(errors if single else groups, limit)))
+            return
+        if single:
+            header = ["id", "time", "phase", "where", "error"]
+            rows: list[list[object]] = [
+                [error.id, local_time(error.created_at_ms), error.phase, place_of(error), error.failure.message]
+                for error in islice(errors, (limit or _ROWS) + 1)
+            ]
+        else:
+            header = ["id", "state", "count", "first seen", "last seen", "phase", "error"]
+            rows = [
+                [
+                    found.id,
+                    Styled(found.state.replace("_", " "), _STYLES[found.state]),
+                    f"{found.count:,}",
+                    local_time(found.first_seen_at_ms),
+                    local_time(found.last_seen_at_ms),
+                    found.phase,
+                    found.failure.message,
+                ]
+                for found in islice(groups, (limit or _ROWS) + 1)
+            ]
+    if not rows:
+        out.line("No errors.")
+        return
+    out.table(header, rows[: limit or _ROWS])
+    more = " There are more; raise --limit to see them." if len(rows) > (limit or _ROWS) else ""
+    out.line(Styled(f"\n`jurat errors show ID` gives the original error.{more}", "dim"))
+
+
+@command.command()
+@click.argument("error_id", metavar="ID")
+@reports
+def show(out: Output, error_id: str) -> None:
+    """Show an occurrence, or the latest of a group: message, stack, causes and response."""
+    with Client(create=False) as client:
+        error = client.errors.get(error_id)
+    out.value(as_json(error))
+    print_occurrence(out, error)
+
+
+@command.command()
+@click.argument("group_id", metavar="ID")
+@click.option("--reopen", is_flag=True, help="Mark it as open again.")
+@reports
+def resolve(out: Output, group_id: str, reopen: bool) -> None:
+    """Mark a group as resolved. If the error happens again, the group shows as having come back."""
+    with Client(create=False) as client:
+        group = client.errors.resolve(group_id, reopen=reopen)
+    out.value(as_json(group))
+    out.line(f"{group.id} ({plural(group.count, 'occurrence')}) is {group.state}.")

@@ -1,0 +1,96 @@
+"""Review a repository's guidelines, and write the approved ones into AGENTS.md."""
+
+from pathlib import Path
+
+import click
+
+from jurat.cli import cluster_view
+from jurat.cli.output import Output, Styled, reports
+from jurat.cli.text import plural
+from jurat.client import Client
+from jurat.results import as_json
+
+_DECISIONS = {
+    "approve": "Serve a guideline to agents.",
+    "promote": "Propose a cluster as a guideline, whatever its weight.",
+    "revoke": "Stop serving a guideline, until someone approves it again.",
+    "dismiss": "Never propose this again, however often it comes up.",
+    "restore": "Undo a dismissal.",
+}
+
+
+@click.group(invoke_without_command=True)
+@click.option("--repo", default="", metavar="NAME", help="Only this repository.")
+@click.option(
+    "--limit", type=click.IntRange(min=1), help=f"At most so many.  [default: {cluster_view.ROWS}; all with --json]"
+)
+@reports
+def command(out: Output, repo: str, limit: int | None) -> None:
+    """List guidelines, the heaviest first. Only approved ones reach agents."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    with Client(create=False) as client:
+        if not cluster_view.print_clusters(out, client.guidelines.list(repo), limit=limit, with_repo=not repo):
+            out.line("No guidelines yet. A fact is proposed once `promotion_floor` sessions have reported it;")
+            out.line("`jurat facts` shows how far each has come.")
+        cluster_view.note_deduplication(out, client)
+
+
+def _add_decision(action: str, explanation: str) -> None:
+    @command.command(action, help=explanation)
+    @click.argument("guideline_id", metavar="ID")
+    @reports
+    def decide(out: Output, guideline_id: str) -> None:
+        with Client(create=False) as client:
+            cluster_view.answer_with(out, getattr(client.guidelines, action)(guideline_id))
+
+
+for _action, _explanation in _DECISIONS.items():
+    _add_decision(_action, _explanation)
+
+
+@command.command()
+@click.argument("guideline_id", metavar="ID")
+@reports
+def show(out: Output, guideline_id: str) -> None:
+    """Show a guideline with its effect and the facts behind it."""
+    with Client(create=False) as client:
+        cluster_view.print_with_facts(out, client, guideline_id)
+
+
+@command.command()
+@click.argument("guideline_id", metavar="ID")
+@click.argument("text")
+@reports
+def edit(out: Output, guideline_id: str, text: str) -> None:
+    """Reword a guideline. Its facts and its approval stay."""
+    with Client(create=False) as client:
+        cluster_view.answer_with(out, client.guidelines.edit(guideline_id, text))
+
+
+@command.command()
+@click.option("--repo", default="", metavar="NAME", help="The repository.  [default: that of this folder]")
+@click.option("--file", type=click.Path(dir_okay=False), help="Another file than AGENTS.md or CLAUDE.md.")
+@click.option("--max-chars", type=click.IntRange(1, 1_000_000), help="The block's size limit.  [default: 8000]")
+@click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
+@reports
+def sync(out: Output, repo: str, file: str | None, max_chars: int | None, dry_run: bool) -> None:
+    """Write the approved guidelines into one marked block of this folder's AGENTS.md or CLAUDE.md."""
+    with Client(create=False) as client:
+        parent = click.get_current_context().parent
+        repo = repo or (parent and parent.params["repo"]) or _repository_here()
+        done = client.guidelines.sync(repo, file=file, max_chars=max_chars or 0, dry_run=dry_run)
+    out.value(as_json(done))
+    if dry_run:
+        for line in done.diff.split("\n")[:-1]:
+            out.line(Styled(line, {"+": "good", "-": "bad"}.get(line[:1], "")))
+    outcome = "is up to date with" if not done.changed else "would have" if dry_run else "now has"
+    out.line(f"{done.path} {outcome} {plural(len(done.guidelines), 'approved guideline')} of {repo}.")
+    if done.omitted:
+        out.note(Styled(f"{done.omitted:,} more did not fit; raise --max-chars.", "warn"))
+
+
+def _repository_here() -> str:
+    from jurat_common.transcripts.repository import repository_in
+
+    return repository_in(str(Path.cwd()))

@@ -5,8 +5,9 @@ import contextlib
 import itertools
 import zlib
 
+from jurat_common import jsondoc
 from jurat_common.errors import Unavailable
-from jurat_common.v1 import models_pb2, outbox_pb2
+from jurat_common.v1 import models_pb2, outbox_pb2, settings_pb2
 from tests.support.services import Services
 
 
@@ -67,6 +68,9 @@ class Diagnostics(Services):
         services.answer("scheduler", services.outbox)
         services.answer("judge", services.embedder)
         return services
+
+    async def set(self, key, value, repo=""):
+        await self.call(settings_pb2.UpdateSettingsRequest(repo=repo, values=jsondoc.dump({key: value})))
 
     async def another(self, **runtime):
         """A second replica or engine on the same store."""

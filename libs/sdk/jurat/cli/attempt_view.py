@@ -85,7 +85,8 @@ class _View:
         if isinstance(step.evidence, Mapping):
             self.field("reference", step.evidence.get("reference"))
         for output in step.outputs:
-            self.result(output.passed, f"output {output.id} ({output.version or 'any version'})", output.reason)
+            version = "any version" if output.version is None else f"version {output.version}"
+            self.result(output.passed, f"output {output.id} ({version})", output.reason)
         for check in step.checks:
             self.result(check.passed, check.check, check.reason)
         for verdict in step.verdicts:
@@ -105,8 +106,8 @@ class _View:
 
     def result(self, passed: bool | None, name: str, reason: str) -> None:
         if self._full or passed is False:
-            text = self._fit(name, _PREVIEW_CHARS, 6) + (f": {self._fit(reason, _REASON_CHARS, 6)}" if reason else "")
-            self._out.line("    ", _MARKS[passed], text)
+            text = f"{name}: {reason}" if reason else name
+            self._out.line("    ", _MARKS[passed], self._fit(text, _REASON_CHARS, 6))
 
     def verdict(self, verdict: Verdict) -> None:
         passed = _OUTCOMES.get(verdict.verdict)
@@ -140,5 +141,5 @@ class _View:
 
     def _fit(self, text: str, brief_chars: int, indent: int) -> str:
         if not self._full:
-            return one_line(text, brief_chars)
+            return self._out.fold(one_line(text, brief_chars), indent)
         return textwrap.indent(text.rstrip("\n"), " " * indent, lambda _: True)[indent:]

@@ -51,6 +51,19 @@ class Output:
         self._stderr.write(_render(parts, self._stderr))
         self._stderr.flush()
 
+    def fold(self, text: str, indent: int, *, taken: int | None = None) -> str:
+        """On a terminal, break a long line between words. `taken` is where it starts, if not at `indent`."""
+        if not self._stdout.isatty():
+            return text
+        import shutil
+        import textwrap
+
+        first = " " * (indent if taken is None else taken)
+        width = max(shutil.get_terminal_size().columns, len(first) + 20)
+        return textwrap.fill(
+            text, width, initial_indent=first, subsequent_indent=" " * indent, break_on_hyphens=False
+        ).lstrip()
+
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], *, indent: str = "") -> None:
         """Align rows under `header`, which may be empty. A cell is any value, or Styled; None is blank."""
         lines = [[Styled(title.upper(), "dim") for title in header]] if header else []

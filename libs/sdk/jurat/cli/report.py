@@ -141,11 +141,12 @@ def _print_errors(out: Output, client: Client, evaluation: Evaluation) -> None:
     for group in causes[:_CAUSES_SHOWN]:
         out.line()
         message = one_line(group.failure.message, _MESSAGE_CHARS)
-        out.line(Styled(f"  {group.count:,} × {group.phase}: ", "warn"), message)
+        lead = f"  {group.count:,} × {group.phase}: "
+        out.line(Styled(lead, "warn"), out.fold(message, 4, taken=len(lead)))
         with contextlib.suppress(Unavailable):
             example = client.connection.call(GetErrorRequest(id=group.latest_error_id)).occurrence
             place = f"{'such as ' if group.count > 1 else ''}{example.suite}/{example.case}; " if example.case else ""
-            out.line(Styled(f"    {one_line(place, 300)}{place and ' '}see: jurat errors show {example.id}", "dim"))
+            out.line(Styled(f"    {one_line(f'{place}see: jurat errors show {example.id}', _MESSAGE_CHARS)}", "dim"))
     if len(causes) > _CAUSES_SHOWN:
         out.line()
         out.line(f"  …and {plural(len(causes) - _CAUSES_SHOWN, 'other cause')}: jurat errors list")
@@ -191,7 +192,7 @@ def _print_summary(out: Output, evaluation: Evaluation) -> None:
     }
     for name, text in lines.items():
         if text:
-            out.line(Styled(f"  {name:<11}", "dim"), one_line(text, _MESSAGE_CHARS))
+            out.line(Styled(f"  {name:<11}", "dim"), out.fold(one_line(text, _MESSAGE_CHARS), 13))
 
 
 def _why_stopped(evaluation: Evaluation) -> str:

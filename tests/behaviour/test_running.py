@@ -227,3 +227,22 @@ def test_a_registered_app_runs_on_its_workers_and_waits_when_there_is_none(remot
     assert "still queued after 300ms" in remote.text("run", "--app", app.name, "--queue-timeout", "300ms", code=2)
     assert client.evaluations.get().status == "queued"
     assert remote.json("cancel", "last")["status"] == "cancelled"
+
+
+def test_an_app_named_in_a_python_file_is_stored_and_found_again(local):
+    source = """
+from jurat import App, Case, Suite
+from app import answer
+
+def declare(name, input):
+    return App(name, run=answer, suites=[Suite(id=name, checks=[{"contains": "echo"}], cases=[Case(input=input)])])
+
+first, second = declare("first", "a"), declare("second", "crash")
+"""
+    local.write("apps.py", source)
+
+    local.json("run", "apps.py:second", code=2)
+    local.write("fixed")
+
+    assert local.json("resume", "last")["counts"] == counts(passed=1)
+    assert local.calls() == ["crash", "crash"]

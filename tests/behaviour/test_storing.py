@@ -1,10 +1,12 @@
 import json
+import os
 import sqlite3
+import subprocess
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from tests.behaviour.project import counts
+from tests.behaviour.project import counts, numbered
 
 TOKEN = "tok-plum-4471"
 
@@ -62,3 +64,21 @@ def test_two_runs_wait_for_a_lock_on_the_store_and_lose_nothing(local):
         threading.Event().wait(1)
 
     assert [json.loads(run.communicate(timeout=60)[0])["counts"] for run in runs] == [counts(passed=1)] * 2
+
+
+def test_memory_stays_flat_with_long_answers(local):
+    """Holding the larger run's answers even once would take 150 MB more."""
+    local.write("app.py", 'def answer(input):\n    return input + " echo" * 20_000')
+
+    def peak_megabytes(*arguments):
+        process = local.deployment.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss / 1024
+
+    peaks = []
+    for cases in (500, 2_000):
+        local.suite(*numbered("a", cases))
+        peaks.append(max(peak_megabytes("run", "--json"), peak_megabytes("export")))
+
+    assert peaks[1] - peaks[0] < 75

@@ -19,14 +19,15 @@ Value = TypeVar("Value")
 class Paged(Generic[Value]):
     """A stored list that is read a page at a time, each time it is iterated. Indexing reads as far as the index."""
 
-    def __init__(self, read: Callable[[], Iterator[Value]]) -> None:
+    def __init__(self, read: Callable[[], Iterator[Value]], length: int | None = None) -> None:
         self._read = read
+        self._length = length
 
     def __iter__(self) -> Iterator[Value]:
         return self._read()
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return sum(1 for _ in self) if self._length is None else self._length
 
     def __bool__(self) -> bool:
         return any(True for _ in self)
@@ -38,7 +39,8 @@ class Paged(Generic[Value]):
     def __getitem__(self, index: int | slice) -> Value | Sequence[Value]:
         if isinstance(index, slice):
             wanted = range(len(self))[index]
-            found = {place: value for place, value in enumerate(self) if place in wanted}
+            needed = itertools.islice(self, max(wanted, default=-1) + 1)
+            found = {place: value for place, value in enumerate(needed) if place in wanted}
             return [found[place] for place in wanted]
         place = index + len(self) if index < 0 else index
         if place >= 0:

@@ -220,7 +220,7 @@ def _pass_rate(evaluation: Evaluation) -> str:
 def _cost(evaluation: Evaluation) -> str:
     cost = evaluation.cost
     parts = [f"app {dollars(cost.app)}"]
-    if evaluation.verdicts or cost.judge:
+    if evaluation.verdicts or cost.judge != 0:
         parts.append(f"judge {dollars(cost.judge)} for {plural(evaluation.verdicts, 'verdict')}")
     if evaluation.reused_verdicts:
         parts.append(f"{plural(evaluation.reused_verdicts, 'verdict')} reused")

@@ -113,7 +113,8 @@ class Evaluations:
 
     def typed(self, message: evaluations_pb2.Evaluation) -> Evaluation:
         evaluation_id = message.id
-        attempts, errors = Paged(lambda: self.attempts(evaluation_id)), Paged(lambda: self.errors(evaluation_id))
+        attempts = Paged(lambda: self.attempts(evaluation_id), message.total)
+        errors = Paged(lambda: self.errors(evaluation_id))
         return from_message(Evaluation, message, attempts=attempts, errors=errors)
 
     def preloaded(self, evaluation: Evaluation) -> Evaluation:
@@ -123,7 +124,9 @@ class Evaluations:
         if evaluation.total <= limits.PAGE_SIZE:
             page = call(evaluations_pb2.ListAttemptsRequest(evaluation_id=evaluation.id, page_size=limits.PAGE_SIZE))
             if not page.next_page_token:
-                held["attempts"] = Paged(lambda: (from_message(Attempt, attempt) for attempt in page.attempts))
+                held["attempts"] = Paged(
+                    lambda: (from_message(Attempt, attempt) for attempt in page.attempts), evaluation.total
+                )
         with contextlib.suppress(Unavailable):
             found = call(errors_pb2.ListErrorsRequest(evaluation_id=evaluation.id))
             if not found.next_page_token:

@@ -32,9 +32,7 @@ def command(out: Output, files: tuple[str, ...], app: str | None, dry_run: bool,
     if dry_run:
         del options["detach"], options["quiet"]
         return _preview(out, files, app, options)
-    # A mistyped name is about to be refused, and must leave no store behind.
-    create = all(map(os.path.exists, files))
-    return evaluate(out, files, lambda run: run.start(app), create=create, **options)
+    return evaluate(out, files, lambda run: run.start(app), **options)
 
 
 def _preview(out: Output, files: tuple[str, ...], app: str | None, options: dict[str, Any]) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from datetime import UTC, datetime
 
 from jurat_common.errors import JuratError
@@ -11,6 +12,8 @@ log = logging.getLogger("jurat")
 
 
 def log_as_json(service: str, level: int = logging.INFO) -> None:
+    # gRPC's core writes notices of its own straight to standard error, and not as JSON.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     _install(_JsonLines(service), level)
 
 

@@ -29,6 +29,7 @@ class NatsBus(Bus):
         self._urls = [url.strip() for url in urls.split(",")]
         if not all(map(_is_nats_url, self._urls)):
             raise InvalidInput("JURAT_NATS_URL must look like nats://HOST:4222", field="JURAT_NATS_URL")
+        self.name = f"NATS at {', '.join(str(urlsplit(url).hostname) for url in self._urls)}"
         self.connected = False
         self._warned = False
         # Each subject's encoded events, in order and without repeats.

@@ -202,5 +202,7 @@ def _missing_files(earlier: Evaluation) -> list[str]:
 
 def _remembered_files(earlier: Evaluation, other_way: str = "") -> list[str]:
     if missing := _missing_files(earlier):
-        raise Refused(f"{earlier.id} ran {missing[0]}, which is not a file here. Name the suite's file{other_way}")
+        raise Refused(
+            f"{earlier.id} ran {missing[0]}, which is not a file here. Give the suite's file or App{other_way}"
+        )
     return list(dict.fromkeys(suite.path for suite in earlier.suites))

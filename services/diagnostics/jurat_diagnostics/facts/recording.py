@@ -15,6 +15,8 @@ from jurat_diagnostics.tables import clusters, facts, sessions, wordings
 
 GUIDELINE_CHARS = 1_000
 
+# Keeps a statement below the number of parameters that the databases take.
+_BATCH_SESSIONS = 100
 _c, _w, _f = clusters.c, wordings.c, facts.c
 
 
@@ -48,6 +50,11 @@ def new_cluster(project: str, repo: str, text: str, category: str, now: int) -> 
 
 def record_facts(connection: sa.Connection, project: str, graded: Sequence[SessionFacts], *, now: int) -> None:
     lock_facts(connection, project)
+    for start in range(0, len(graded), _BATCH_SESSIONS):
+        _record_batch(connection, project, graded[start : start + _BATCH_SESSIONS], now)
+
+
+def _record_batch(connection: sa.Connection, project: str, graded: Sequence[SessionFacts], now: int) -> None:
     connection.execute(
         upsert(connection, sessions).on_conflict_do_nothing(),
         [

@@ -5,6 +5,7 @@ facts apart: that costs a little weight, while a wrong merge lends one piece of 
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -97,7 +98,7 @@ _SYNONYMS = tuple(
             "manually hand directly",
             "errors failures exceptions",
             "mock stub fake",
-            "read load",
+            "read load open",
         ],
     )
 )
@@ -157,8 +158,10 @@ def opposed(text: str, other_text: str) -> bool:
 
 
 def differ_in_detail(text: str, other_text: str) -> bool:
-    """Whether they name different files, flags or numbers, or are one sentence with a word or two exchanged."""
+    """Whether they name different files, flags or numbers, forbid different acts, or differ only in a word or two."""
     one, other = _read(text), _read(other_text)
+    if one.targets and other.targets and not (_meet(one.targets, other.words) or _meet(other.targets, one.words)):
+        return True
     own = [word for word in one.words if word not in other.words]
     others = [word for word in other.words if word not in one.words]
     names, other_names = ([word for word in words if _CODE.search(word)] for words in (own, others))
@@ -167,8 +170,12 @@ def differ_in_detail(text: str, other_text: str) -> bool:
     if not (0 < len(own) <= 2 and 0 < len(others) <= 2):
         return False
     frame = _frame(one, own)
-    synonymous = any(synonyms.intersection(own) and synonyms.intersection(others) for synonyms in _SYNONYMS)
-    return any(frame) and frame == _frame(other, others) and not synonymous
+    return any(frame) and frame == _frame(other, others) and not _meet(own, others)
+
+
+def _meet(words: Collection[str], others: Collection[str]) -> bool:
+    """Whether they share a word, or have two that mean the same."""
+    return any(same.intersection(words) and same.intersection(others) for same in (frozenset(words), *_SYNONYMS))
 
 
 def _frame(reading: _Reading, phrase: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -50,7 +50,7 @@ class VectorIndex:
         """For each of a batch, the wordings that reach the threshold, nearest first, earlier ones of the batch too."""
         with self._lock:
             known = len(self._wording_seqs)
-            scores = np.hstack([batch @ self._matrix[:known].T, np.tril(batch @ batch.T, -1)])
+            scores = np.hstack([(self._matrix[:known] @ batch.T).T, np.tril(batch @ batch.T, -1)])
         found = []
         for row in scores:
             hits = np.flatnonzero(row >= threshold)

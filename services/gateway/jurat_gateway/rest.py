@@ -15,6 +15,7 @@ from jurat_gateway.entry import Gateway
 from jurat_gateway.event_stream import send_events
 from jurat_gateway.exchange import App, Exchange, Receive, Scope, Send
 from jurat_gateway.routing import Route, Router
+from jurat_gateway.traces import receive_traces
 
 Checks = Callable[[], Awaitable[dict[str, bool]]]
 """Says which of the installation's parts answer."""
@@ -56,7 +57,12 @@ class RestApp:
 
     def _own_routes(self) -> list[Route]:
         """The routes that no proto describes."""
-        return [("GET", "/healthz", self._live), ("GET", "/readyz", self._ready), ("GET", "/openapi.json", _openapi)]
+        return [
+            ("GET", "/healthz", self._live),
+            ("GET", "/readyz", self._ready),
+            ("GET", "/openapi.json", _openapi),
+            ("POST", "/v1/traces", partial(receive_traces, self.gateway)),
+        ]
 
     def _derived_routes(self) -> list[Route]:
         return [

@@ -12,6 +12,11 @@ from jurat_scheduler.judges import Judges
 from jurat_scheduler.outbox import Outbox
 from jurat_scheduler.progress import Progress
 from jurat_scheduler.retention import Retention
+from jurat_scheduler.sessions.dispatcher import Dispatcher
+from jurat_scheduler.sessions.intake import Intake
+from jurat_scheduler.sessions.library import Library
+from jurat_scheduler.sessions.queue import Queue
+from jurat_scheduler.sessions.traces import Traces
 from jurat_scheduler.store import Store
 from jurat_scheduler.suite_versions import SuiteVersions
 from jurat_scheduler.sweeper import Sweeper
@@ -22,7 +27,7 @@ from jurat_scheduler.workers import Workers
 
 def create(runtime: Runtime) -> Service:
     store, lease_term_ms = Store(runtime), leases.term_ms(runtime.env)
-    sweeper, enqueue = Sweeper(store, lease_term_ms), Enqueue(store)
+    sweeper, enqueue, intake = Sweeper(store, lease_term_ms), Enqueue(store), Intake(store)
     handlers = [
         SuiteVersions(store),
         Apps(store),
@@ -33,9 +38,15 @@ def create(runtime: Runtime) -> Service:
         History(store, sweeper),
         Progress(store, sweeper),
         Outbox(store),
+        intake,
+        Traces(store, intake),
+        Library(store, sweeper),
+        Queue(store),
     ]
     tasks = [partial(repeat, sweeper.sweep, runtime.bus, every=Sweeper.every_s)]
     if runtime.unattended:
         expire = Retention(store).expire
         tasks.append(partial(repeat, expire, runtime.bus, Subject.SETTINGS_CHANGED, every=Retention.every_s))
+        dispatch = Dispatcher(store).dispatch
+        tasks.append(partial(repeat, dispatch, runtime.bus, *Dispatcher.woken_by, every=Dispatcher.every_s))
     return Service(handlers=handlers, tasks=tasks, schema=SCHEMA)

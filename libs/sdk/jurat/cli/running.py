@@ -35,7 +35,7 @@ def evaluate(
     if detach:
         return _detach(out, files, begin, options)
     out.shield()
-    with _interruptible() as listen_again, Client(create=create) as client:
+    with interruptible() as listen_again, Client(create=create) as client:
         from jurat.cli.progress import showing_progress
         from jurat.cli.report import report
 
@@ -74,7 +74,7 @@ def _announce(out: Output, run: Run) -> None:
 
 
 @contextlib.contextmanager
-def _interruptible() -> Iterator[Callable[[], None]]:
+def interruptible() -> Iterator[Callable[[], None]]:
     """The first Ctrl-C or SIGTERM raises KeyboardInterrupt; the second ends the process.
 
     Gives a function that takes the signals back, because importing an app may install other handlers.
@@ -122,7 +122,7 @@ def _detach(out: Output, files: Sequence[str], begin: Callable[[Run], None], opt
         return code if code >= 0 else exit_codes.ERROR
     os.close(listening)
     out.shield()
-    with _interruptible() as listen_again, Client() as client, client.prepare(*files, **options) as run:
+    with interruptible() as listen_again, Client() as client, client.prepare(*files, **options) as run:
         begin(run)
         listen_again()
         evaluation = run.evaluation

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from jurat.client.options import Options
     from jurat.client.projects import Projects
     from jurat.client.providers import Providers
+    from jurat.client.queue import Queue
     from jurat.client.repos import Repos
     from jurat.client.runs import Run
+    from jurat.client.sessions import Sessions
     from jurat.client.settings import Settings
     from jurat.results import Evaluation, Preview
 
@@ -125,6 +127,18 @@ class Client:
         from jurat.client.guidelines import Guidelines
 
         return Guidelines(self)
+
+    @property
+    def sessions(self) -> Sessions:
+        from jurat.client.sessions import Sessions
+
+        return Sessions(self)
+
+    @property
+    def queue(self) -> Queue:
+        from jurat.client.queue import Queue
+
+        return Queue(self)
 
     @property
     def settings(self) -> Settings:

@@ -42,9 +42,14 @@ def list_(out: Output) -> None:
 def confirm(out: Output, name: str) -> None:
     """Make a repository a member, whose settings the project governs."""
     with Client() as client:
+        backfill = client.queue.backfill(repo=name)
         repository = client.repos.confirm(name)
     out.value(repository)
     _table(out, [repository])
+    if backfill.sessions and repository.settings["auto_evaluate"].value:
+        from jurat.cli.queue_view import report_backfill
+
+        report_backfill(out, backfill)
 
 
 @command.command()

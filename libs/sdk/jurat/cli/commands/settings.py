@@ -55,8 +55,14 @@ def set_(out: Output, words: tuple[str, ...], repo: str) -> None:
     if len(values) < len(words) // 2:
         raise click.UsageError("a key is named twice")
     with Client() as client:
+        # Asked first, because saving queues the sessions that it counts.
+        backfill = client.queue.backfill(repo=repo) if "auto_evaluate" in values else None
         update = client.settings.update(values, repo=repo)
         _report(out, update)
+        if backfill and update.settings["auto_evaluate"].value:
+            from jurat.cli.queue_view import report_backfill
+
+            report_backfill(out, backfill)
         if not repo:
             _note_ungoverned(out, client, update)
 

@@ -1,0 +1,194 @@
+"""Sessions for people: a table of them, one with its verdicts and retrospective, and a transcript."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from jurat.cli.output import Output, Styled
+from jurat.cli.report import styled_status
+from jurat.cli.text import dollars, local_time, one_line, plural
+from jurat.client.session_results import (
+    AddedSession,
+    Coverage,
+    QuestionResult,
+    Retrospective,
+    Score,
+    Session,
+    SessionEvaluation,
+    SessionEvent,
+)
+
+_GRADE_STYLES = {"pass": "good", "warn": "warn", "fail": "bad"}
+_TITLE_CHARS = 40
+_WIDEST = 120
+
+
+def skipped(session: Session | AddedSession) -> str:
+    """What of the source is not in the session."""
+    notes = [
+        f"{plural(session.cut_off_records, 'unreadable line')} skipped" if session.cut_off_records else "",
+        f"{plural(session.unknown_records, 'unknown record')} skipped" if session.unknown_records else "",
+        f"not found: {', '.join(session.missing_files)}" if session.missing_files else "",
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def print_table(out: Output, sessions: Sequence[Session]) -> None:
+    by_session = [{c.category: c.score for c in s.evaluation.categories} if s.evaluation else {} for s in sessions]
+    categories = list(dict.fromkeys(category for scores in by_session for category in scores))
+    rows = [
+        [
+            session.id,
+            local_time(session.started_at_ms),
+            session.repo,
+            _state(session),
+            _brief(session.evaluation.score if session.evaluation else None),
+            *(_brief(scores.get(category)) for category in categories),
+            one_line(session.title, _TITLE_CHARS),
+        ]
+        for session, scores in zip(sessions, by_session, strict=True)
+    ]
+    out.table(["id", "began", "repository", "status", "score", *map(_words, categories), "request"], rows)
+
+
+def print_session(out: Output, session: Session) -> None:
+    size = f"{plural(session.events, 'event')}, {plural(session.tool_calls, 'tool call')}"
+    out.line(Styled(session.id, "bold"), "  ", one_line(session.title))
+    details = [
+        ("repository", f"{session.repo} ({session.branch})" if session.branch else session.repo),
+        ("author", session.author),
+        ("began", local_time(session.started_at_ms) + (", still live" if session.live else "")),
+        ("transcript", ", ".join(filter(None, [session.format, session.model, size, skipped(session)]))),
+        ("queue", session.queue_state),
+    ]
+    out.table((), [(Styled(name, "dim"), value) for name, value in details if value], indent="  ")
+    if session.waiting_for:
+        out.line(f"  Its run is waiting: {session.waiting_for}")
+    out.line()
+    if session.evaluation is None:
+        out.line(f"Not evaluated yet. Grade it now with: jurat sessions evaluate {session.id}")
+        return
+    print_evaluation(out, session.evaluation)
+    if others := [other for other in session.history if other.id != session.evaluation.id]:
+        out.line("\nOther evaluations, shown by `jurat sessions show ID`:")
+        rows = [
+            (e.id, local_time(e.created_at_ms), styled_status(e.status), _brief(e.score), e.trigger) for e in others
+        ]
+        out.table((), rows, indent="  ")
+
+
+def print_evaluation(out: Output, evaluation: SessionEvaluation) -> None:
+    if any(question.outcome not in ("error", "unanswered") for question in evaluation.questions):
+        width = max(len(question.id) for question in evaluation.questions)
+        for category in evaluation.categories:
+            out.line(Styled(_words(category.category).capitalize(), "bold"), "  ", *_explained(category.score))
+            for question in evaluation.questions:
+                if question.category == category.category:
+                    _print_question(out, question, width)
+        out.line()
+    if evaluation.retrospective:
+        _print_retrospective(out, evaluation.retrospective)
+    status = styled_status(evaluation.status)
+    marks = [mark for mark in ("partial", "stale") if getattr(evaluation, mark)]
+    headline = Styled(status.text.upper() + (f" ({', '.join(marks)})" if marks else ""), status.style)
+    out.line(headline, "  ", *_explained(evaluation.score))
+    _paragraph(out, evaluation.reason, "  ")
+    if evaluation.stale:
+        out.line("  The session has changed since this evaluation.")
+    judge = ":".join(filter(None, (evaluation.provider, evaluation.model)))
+    out.line(Styled(f"  {evaluation.id}, judged by {judge}, cost {dollars(evaluation.cost.judge)}", "dim"))
+    _paragraph(out, _coverage(evaluation.coverage), "  ", "dim" if evaluation.coverage.complete else "warn")
+    _print_next_steps(out, evaluation)
+
+
+def print_events(out: Output, events: Iterable[SessionEvent]) -> None:
+    for event in events:
+        notes = [event.tool, event.agent and f"(sub-agent {event.agent})", "(error)" * event.error]
+        label = " ".join(filter(None, [_words(event.kind), *notes]))
+        out.line(Styled(f"#{event.index} {label}", "bad" if event.error else "bold"))
+        out.line(textwrap.indent(event.text, "  "))
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").replace("-", " ")
+
+
+def _state(session: Session) -> Styled:
+    evaluation = session.evaluation
+    status = styled_status(evaluation.status) if evaluation else Styled("", "dim")
+    marks = {
+        "partial": evaluation and evaluation.partial,
+        "stale": evaluation and evaluation.stale,
+        "live": session.live,
+        session.queue_state: session.queue_state not in ("", "running", status.text),
+    }
+    words = [status.text, *(mark for mark, applies in marks.items() if applies)]
+    return Styled(", ".join(filter(None, words)) or "not evaluated", status.style)
+
+
+def _brief(score: Score | None) -> Styled:
+    if score is None or score.value is None:
+        return Styled("")
+    # The mark keeps a failed question from hiding in a good mean where there is no colour.
+    return Styled(f"{score.value:.1f}{'!' if score.grade == 'fail' else ''}", _GRADE_STYLES[score.grade])
+
+
+def _explained(score: Score) -> list[Styled]:
+    if score.value is None:
+        return [Styled("nothing scored", "dim")]
+    mean = Styled(f"{score.value:.1f} out of 5", _GRADE_STYLES[score.grade])
+    return [mean, Styled(f" ({score.scored} of {plural(score.asked, 'question')} scored)", "dim")]
+
+
+def _print_question(out: Output, question: QuestionResult, width: int) -> None:
+    if question.score is None:
+        result = Styled(_words(question.outcome), "warn" if question.outcome == "error" else "dim")
+    else:
+        result = Styled(f"{question.score} {question.grade}", _GRADE_STYLES[question.grade])
+    out.line(f"  {question.id:<{width}}  ", result)
+    if question.grade in ("warn", "fail") or question.outcome in ("error", "insufficient_evidence"):
+        _paragraph(out, question.reason, " " * 6)
+        for quote in question.quotes:
+            place = "not in the transcript:" if not quote.found else f"#{quote.event}" if quote.event else ""
+            out.line(Styled(f"      {place} “{one_line(quote.text)}”", "dim"))
+
+
+def _print_retrospective(out: Output, review: Retrospective) -> None:
+    out.line(Styled("Retrospective", "bold"))
+    _paragraph(out, review.summary, "  ")
+    lists = {
+        "Strengths": review.strengths,
+        "Issues": review.issues,
+        "For the agent": [advice.text for advice in review.suggestions if advice.audience == "agent"],
+        "For people": [advice.text for advice in review.suggestions if advice.audience != "agent"],
+    }
+    for heading, items in lists.items():
+        if items:
+            out.line(Styled(f"  {heading}", "dim"))
+        for item in items:
+            _paragraph(out, item, "    - ")
+    out.line()
+
+
+def _coverage(coverage: Coverage) -> str:
+    if coverage.complete:
+        return f"The trace held all {plural(coverage.events, 'event')}."
+    return (
+        f"The trace held {coverage.shown_events:,} of {coverage.events:,} events. Of {coverage.tool_calls:,} tool "
+        f"calls, {coverage.shown_tool_calls:,} were whole and {coverage.digested_tool_calls:,} had a line each "
+        "(the setting sessions.max_trace_chars)."
+    )
+
+
+def _print_next_steps(out: Output, evaluation: SessionEvaluation) -> None:
+    worst_first = sorted((q for q in evaluation.questions if q.grade in ("warn", "fail")), key=lambda q: q.score or 0)
+    if event := next((quote.event for question in worst_first for quote in question.quotes if quote.event), None):
+        out.line(f"See a quote in its place: jurat sessions show {evaluation.session_id} --around {event}")
+    if evaluation.error_ids:
+        out.line(f"See the original error: jurat errors show {evaluation.error_ids[0]}")
+
+
+def _paragraph(out: Output, text: str, indent: str, style: str = "") -> None:
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    for line in textwrap.wrap(text, width, initial_indent=indent, subsequent_indent=" " * len(indent)):
+        out.line(Styled(line, style))

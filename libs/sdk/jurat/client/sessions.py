@@ -1,0 +1,144 @@
+"""`client.sessions`: coding-agent sessions and their evaluations."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jurat.client.options import Listener, names
+from jurat.client.session_results import AddedSession, Session, SessionEvaluation, SessionEvent, TrendPoint
+from jurat.results import from_message
+from jurat_common import jsondoc, limits, wire
+from jurat_common.errors import InvalidInput, JuratError
+from jurat_common.ids import new_id
+from jurat_common.v1 import sessions_pb2 as pb
+
+if TYPE_CHECKING:
+    from jurat.client import Client
+    from jurat_common.transcripts import Transcript, Unread
+
+_FINISH_SECONDS = 600.0
+
+
+class Sessions:
+    """Wherever an id is taken, `last` stands for the newest session. An unknown id raises NotFound."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._origins: dict[tuple[str, str], tuple[str, str]] = {}
+
+    def add(self, *paths: str | os.PathLike[str], repo: str = "", live: bool = False) -> tuple[AddedSession, ...]:
+        """Add files and folders. If one cannot be read, the others are still added, and then its error is raised."""
+        added, errors = [], []
+        for outcome in self.add_each(paths, repo=repo, live=live):
+            if isinstance(outcome, AddedSession):
+                added.append(outcome)
+            elif not outcome.is_bystander:
+                errors.append(outcome.error)
+        if errors:
+            raise errors[0]
+        return tuple(added)
+
+    def add_each(
+        self, paths: Iterable[str | os.PathLike[str]], *, repo: str = "", live: bool = False
+    ) -> Iterator[AddedSession | Unread]:
+        """Give each session as it is added, and each file that gave none."""
+        from jurat_common.transcripts import Found, Unread, find
+
+        for found in find(map(Path, paths)):
+            try:
+                yield self.upload(found.transcript, repo=repo, live=live) if isinstance(found, Found) else found
+            except InvalidInput as error:
+                if error.field == "repo":
+                    raise
+                yield Unread(found.path, type(error)(f"{found.path}: {error.message}"))
+
+    def upload(self, transcript: Transcript, *, repo: str = "", author: str = "", live: bool = False) -> AddedSession:
+        """Send a transcript that has been read, and so masked. With `live`, the session has not ended yet."""
+        connection, (own_repo, own_author) = self._client.connection, self._origin(transcript)
+        finish = pb.FinishUploadRequest(
+            upload_id=new_id("up"),
+            header=jsondoc.dump(transcript.header),
+            repo=jsondoc.clean_text(repo or own_repo),
+            repo_is_chosen=bool(repo),
+            author=jsondoc.clean_text(author or own_author)[: limits.NAME_CHARS],
+            live=live,
+        )
+        response = connection.call(finish)
+        if not response.HasField("session"):
+            for chunk in transcript.chunks():
+                connection.call(pb.UploadChunkRequest(upload_id=finish.upload_id, number=finish.chunks, events=chunk))
+                finish.chunks += 1
+            response = connection.call(finish, timeout=_FINISH_SECONDS)
+        return from_message(AddedSession, response.session)
+
+    def list(
+        self, *, repo: str = "", author: str = "", grades: Iterable[str] = (), search: str = ""
+    ) -> Iterator[Session]:
+        """The last added first. A grade is pass, warn, fail or none."""
+        request = pb.ListSessionsRequest(repo=repo, author=author, grades=names(grades), search=search)
+        for page in self._client.connection.pages(request):
+            yield from (from_message(Session, session) for session in page.sessions)
+
+    def get(self, session_id: str = "last") -> Session:
+        """Given the id of one of its evaluations, that is the session's `evaluation`."""
+        response = self._client.connection.call(pb.GetSessionRequest(id=session_id))
+        history = [wire.to_json(evaluation) for evaluation in response.history]
+        return from_message(Session, response.session, history=history, waiting_for=response.waiting_for)
+
+    def events(self, session_id: str, *, start: int = 1) -> Iterator[SessionEvent]:
+        """The transcript from the event with the index `start` on."""
+        request = pb.ListSessionEventsRequest(session_id=session_id, page_token=str(start), page_size=limits.PAGE_SIZE)
+        for page in self._client.connection.pages(request):
+            yield from (from_message(SessionEvent, event) for event in page.events)
+
+    def evaluate(self, session_id: str, *, judge: str = "", on_progress: Listener | None = None) -> SessionEvaluation:
+        """Grade it now, past the queue, and wait. A judge's failure is in the result; an interrupt cancels the run."""
+        return self.wait(self.start(session_id, judge=judge), on_progress=on_progress)
+
+    def start(self, session_id: str, *, judge: str = "") -> SessionEvaluation:
+        """The first half of `evaluate`. With the judge `agent`, nothing is graded until `wait`."""
+        if judge.strip().lower() == "agent":
+            from jurat.local_judges import find_agent_command
+
+            find_agent_command()
+        started = self._client.connection.call(pb.EvaluateSessionRequest(id=session_id, judge=judge))
+        return from_message(SessionEvaluation, started.evaluation)
+
+    def wait(self, started: SessionEvaluation, *, on_progress: Listener | None = None) -> SessionEvaluation:
+        evaluations = self._client.evaluations
+        with contextlib.ExitStack() as local:
+            try:
+                if started.provider == "agent":
+                    from jurat.local_judges import start_agent_judge
+
+                    local.callback(start_agent_judge(self._client.connection, started.id).stop)
+                evaluations.wait(started.id, on_progress=on_progress, with_attempts=False)
+            except BaseException:
+                with contextlib.suppress(JuratError):
+                    evaluations.cancel(started.id)
+                raise
+        response = self._client.connection.call(pb.GetSessionRequest(id=started.id))
+        return from_message(SessionEvaluation, response.session.evaluation)
+
+    def trend(self, *, repo: str = "", period: str = "week", since_ms: int | None = None) -> tuple[TrendPoint, ...]:
+        """Mean scores by repository and by `day` or `week`, oldest first."""
+        response = self._client.connection.call(pb.GetScoreTrendRequest(repo=repo, period=period, since_ms=since_ms))
+        return tuple(from_message(TrendPoint, point) for point in response.points)
+
+    def delete(self, session_id: str) -> str:
+        """Remove it with its transcript and evaluations. Returns its id."""
+        return self._client.connection.call(pb.DeleteSessionRequest(id=session_id)).id
+
+    def _origin(self, transcript: Transcript) -> tuple[str, str]:
+        """The repository and the author. Git is asked once for each folder."""
+        from jurat_common.transcripts import author_of, repository_of
+
+        header = transcript.header
+        place = (header.cwd, header.remote)
+        if place not in self._origins:
+            self._origins[place] = repository_of(header, fallback=Path.cwd()), author_of(header)
+        return self._origins[place]

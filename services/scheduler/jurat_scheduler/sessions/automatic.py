@@ -1,0 +1,99 @@
+"""Automatic evaluation: one idempotent query for the sessions that should be in the queue and are not."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from jurat_common.bus import Subject
+from jurat_common.calls import Caller
+from jurat_common.columns import upsert
+from jurat_common.v1.repositories_pb2 import GetPolicyRequest
+from jurat_common.v1.results_pb2 import Usage
+from jurat_scheduler.sessions import finding, outlook
+from jurat_scheduler.sessions import runs as run_rules
+from jurat_scheduler.sessions.runs import DEAD, PENDING
+from jurat_scheduler.sessions.starting import Plan
+from jurat_scheduler.sessions.tables import UNGRADED, runs, sessions
+from jurat_scheduler.store import Store, Tx
+
+_CHARS_PER_TOKEN = 3.5
+_PROMPT_TOKENS = 600
+_ANSWER_TOKENS = 250
+_RETROSPECTIVE_TOKENS = 600
+
+_WAITING = (runs.c.state == PENDING, runs.c.automatic)
+
+
+def _missing(tx: Tx) -> sa.ColumnElement[bool]:
+    """A dead run holds back only the content that it died on; a cancelled one holds back its session."""
+    superseded = (runs.c.state == DEAD) & (runs.c.content_hash != sessions.c.content_hash)
+    queued = sa.exists().where(runs.c.session == sessions.c.pk, ~superseded).correlate(sessions)
+    return sa.and_(sa.text(UNGRADED), sessions.c.ends_at <= tx.now, ~queued, ~outlook.being_graded(sessions.c.pk))
+
+
+def projects_with_work(tx: Tx) -> list[str]:
+    pending = sa.select(runs.c.project).where(runs.c.state == PENDING)
+    return [project for (project,) in tx.rows(sa.union(pending, sa.select(sessions.c.project).where(_missing(tx))))]
+
+
+async def catch_up(store: Store, project: str) -> None:
+    """Queue what `auto_evaluate` asks for, and take back the waiting runs that it no longer does."""
+
+    def survey(tx: Tx) -> tuple[set[str], set[str]]:
+        repos = sa.select(sessions.c.repo).where(sessions.c.project == project).distinct()
+        waiting = repos.where(runs.c.session == sessions.c.pk, runs.c.project == project, *_WAITING)
+        # A server may run in another environment than this command, where the default differs.
+        may_withdraw = not (tx.engine and outlook.is_served(tx))
+        queued = {repo for (repo,) in tx.rows(waiting)} if may_withdraw else set()
+        return {repo for (repo,) in tx.rows(repos.where(_missing(tx)))}, queued
+
+    missing, queued = await store.read(survey)
+    if not (missing or queued):
+        return
+    policy = (await store.runtime.peers.call(GetPolicyRequest(repos=missing | queued), Caller(project))).policy
+    turned_on = {repository.name for repository in policy.repositories if repository.auto_evaluate}
+    if missing & turned_on or queued - turned_on:
+        await store.write(lambda tx: _reconcile(tx, project, missing & turned_on, queued - turned_on), long=True)
+
+
+def _reconcile(tx: Tx, project: str, turned_on: Collection[str], turned_off: Collection[str]) -> None:
+    finding.take_turn(tx, project)
+    own = sa.select(sessions.c.pk).where(sessions.c.project == project)
+    run_rules.withdraw_automatic(tx, runs.c.session.in_(own.where(sessions.c.repo.in_(turned_off))))
+    values = run_rules.afresh(tx, automatic=True)
+    chosen = own.add_columns(sessions.c.project, *map(sa.literal, values.values()))
+    chosen = chosen.where(sessions.c.repo.in_(turned_on), _missing(tx))
+    insert = upsert(tx.connection, runs).from_select(["session", "project", *values], chosen)
+    tx.run(insert.on_conflict_do_update(index_elements=["session"], set_=values))
+    tx.publish(Subject.QUEUE_CHANGED, project=project)
+
+
+def backfill(tx: Tx, project: str, repos: Collection[str], plan: Plan) -> tuple[int, float | None]:
+    """How many sessions these repositories would queue, and about what they would cost."""
+    chars = sa.case((sessions.c.size > plan.max_trace_chars, plan.max_trace_chars), else_=sessions.c.size)
+    totals = sa.select(sa.func.count(), sa.func.avg(chars))
+    ((count, mean_chars),) = tx.rows(
+        totals.where(sessions.c.project == project, sessions.c.repo.in_(repos), _missing(tx))
+    )
+    if not count:
+        return 0, 0
+    each = _cost_of_one(round(float(mean_chars) / _CHARS_PER_TOKEN), plan)
+    return count, None if each is None else count * each
+
+
+def _cost_of_one(trace: int, plan: Plan) -> float | None:
+    """The first question writes the trace to the vendor's cache, the others read it, and the retrospective cannot."""
+    from jurat_common.pricing import cost_of
+
+    question = {"input_tokens": _PROMPT_TOKENS, "output_tokens": _ANSWER_TOKENS}
+    verdicts = len(plan.questions) * _ANSWER_TOKENS
+    calls = [
+        Usage(cache_write_tokens=trace, **question),
+        *[Usage(cache_read_tokens=trace, **question)] * (len(plan.questions) - 1),
+        Usage(input_tokens=trace + _PROMPT_TOKENS + verdicts, output_tokens=_RETROSPECTIVE_TOKENS),
+    ]
+    judge = plan.judge
+    costs = [
+        cost_of(call, judge.provider, judge.model, judge.price if judge.HasField("price") else None) for call in calls
+    ]
+    return None if None in costs else sum(filter(None, costs))

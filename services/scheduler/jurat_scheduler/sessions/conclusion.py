@@ -1,0 +1,89 @@
+"""What follows from the end of a session's evaluation: its scores, its facts, and its run's place in the queue."""
+
+import sqlalchemy as sa
+
+from jurat_common.durations import format_duration
+from jurat_common.v1 import sessions_pb2 as pb
+from jurat_common.v1.evaluations_pb2 import Evaluation
+from jurat_common.v1.outbox_pb2 import OutboxItem, SessionFacts
+from jurat_scheduler import outbox, states
+from jurat_scheduler.ledger import Ledger
+from jurat_scheduler.sessions import breakers, runs
+from jurat_scheduler.sessions.sheet import COMMAND, Sheet
+from jurat_scheduler.sessions.tables import scores, session_evaluations, sessions
+from jurat_scheduler.store import Row, Tx
+from jurat_scheduler.tables import attempts
+
+_RETROSPECTIVE = "retrospective"
+
+
+def conclude(ledger: Ledger, sheet: Sheet) -> None:
+    tx, summary = ledger.tx, _summary(ledger, sheet)
+    (session,) = tx.rows(sessions.select().filter_by(pk=sheet.row.session).with_for_update())
+    tx.run(
+        session_evaluations.update().filter_by(evaluation=ledger.pk),
+        completed=summary.completed,
+        grade=summary.score.grade,
+        summary=summary.SerializeToString(),
+    )
+    choose_shown(tx, session.pk)
+    if summary.completed:
+        means = {"": summary.score} | {category.category: category.score for category in summary.categories}
+        rows = [{"category": name, "value": score.value} for name, score in means.items() if score.scored]
+        tx.run_each(scores.insert().values(evaluation=ledger.pk), rows)
+        if sheet.row.content_hash == session.content_hash:
+            tx.run(sessions.update().filter_by(pk=session.pk), graded=True)
+            runs.withdraw_automatic(tx, runs.of_session(session.pk))
+    goes_on = False
+    if sheet.row.trigger != COMMAND:
+        held = breakers.take_note(ledger, sheet, summary)
+        goes_on = runs.end_try(ledger, session.pk, completed=summary.completed, held=held)
+    lessons = _lessons(sheet)
+    if summary.completed or (lessons and not goes_on and ledger.status != states.CANCELLED):
+        _send_facts(ledger, session, lessons)
+
+
+def choose_shown(tx: Tx, session: int) -> None:
+    column = session_evaluations.c
+    own = sa.select(column.evaluation).filter_by(session=session)
+    best = tx.scalar(own.order_by(column.completed.desc(), column.evaluation.desc()).limit(1))
+    changed = session_evaluations.update().where(column.session == session, column.shown != (column.evaluation == best))
+    tx.run(changed.values(shown=~column.shown))
+
+
+def _summary(ledger: Ledger, sheet: Sheet) -> pb.SessionEvaluation:
+    summary, ending = pb.SessionEvaluation.FromString(sheet.row.summary), Evaluation.FromString(ledger.ending or b"")
+    summary.MergeFrom(sheet.scores())
+    summary.completed = sheet.completed
+    if ending.HasField("failure"):
+        summary.failure.CopyFrom(ending.failure)
+        if ledger.status == states.TIMED_OUT:
+            limit = format_duration(ledger.timeout)
+            summary.failure.message = f"The evaluation reached its limit of {limit} (the setting sessions.timeout)."
+        summary.reason = summary.failure.message
+        summary.error_ids[:0] = filter(None, [ending.error_id])
+    else:
+        summary.reason = ledger.tx.scalar(sa.select(attempts.c.reason).filter_by(evaluation=ledger.pk))
+        if sheet.failures:
+            summary.failure.CopyFrom(sheet.failures[0])
+    return summary
+
+
+def _lessons(sheet: Sheet) -> list[SessionFacts.Lesson]:
+    suggestions = (sheet.review() or pb.Retrospective()).suggestions
+    drawn = [(question.fact, question.category, question.id) for question in sheet.questions()]
+    drawn += [(advice.text, _RETROSPECTIVE, _RETROSPECTIVE) for advice in suggestions if advice.audience == "agent"]
+    return [
+        SessionFacts.Lesson(text=text, category=kind, source=source) for text, kind, source in drawn if text.strip()
+    ]
+
+
+def _send_facts(ledger: Ledger, session: Row, lessons: list[SessionFacts.Lesson]) -> None:
+    facts = SessionFacts(
+        repo=session.repo,
+        session_id=session.id,
+        evaluation_id=ledger.id,
+        session_started_at_ms=session.started_at,
+        lessons=lessons,
+    )
+    outbox.add(ledger.tx, ledger.project, [OutboxItem(facts=facts)])

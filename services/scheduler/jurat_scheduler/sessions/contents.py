@@ -1,0 +1,110 @@
+"""Transcripts in the store. Each is written chunk by chunk and only then named, so no transaction holds one whole."""
+
+import asyncio
+import zlib
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc, limits
+from jurat_common.columns import upsert
+from jurat_common.errors import TooLarge
+from jurat_scheduler.sessions.tables import chunks, spans, transcripts
+from jurat_scheduler.store import Store, Tx
+
+if TYPE_CHECKING:
+    from jurat_common.transcripts import Event, Transcript
+
+_UNCLAIMED_KEPT_MS = 24 * 3_600_000
+
+
+def pack(data: bytes) -> dict[str, Any]:
+    return {"size": len(data), "data": zlib.compress(data, 1)}
+
+
+def refuse_if_too_large(size: int) -> None:
+    if size > limits.TRANSCRIPT_BYTES:
+        raise TooLarge(f"the transcript is larger than {limits.TRANSCRIPT_BYTES // limits.MIB} MiB")
+
+
+def of_upload(tx: Tx, project: str, upload_id: str) -> int | None:
+    pk: int | None = tx.scalar(sa.select(transcripts.c.pk).filter_by(project=project, upload_id=upload_id))
+    return pk
+
+
+def add_to_upload(tx: Tx, project: str, upload_id: str, chunk: dict[str, Any]) -> None:
+    begin = upsert(tx.connection, transcripts).on_conflict_do_nothing()
+    tx.run(begin, project=project, upload_id=upload_id, expires_at=tx.now + _UNCLAIMED_KEPT_MS)
+    pk = of_upload(tx, project, upload_id)
+    tx.run(upsert(tx.connection, chunks).on_conflict_do_nothing(), transcript=pk, **chunk)
+    refuse_if_too_large(tx.scalar(sa.select(sa.func.sum(chunks.c.size)).filter_by(transcript=pk)))
+
+
+async def write(store: Store, project: str, transcript: "Transcript") -> tuple[int, int]:
+    """Returns its key and its size. It expires unless `keep` follows."""
+
+    def begin(tx: Tx) -> int:
+        insert = transcripts.insert().returning(transcripts.c.pk)
+        return int(tx.scalar(insert, project=project, expires_at=tx.now + _UNCLAIMED_KEPT_MS))
+
+    pk, size, batches = await store.write(begin), 0, _batches(transcript)
+    while batch := await asyncio.to_thread(next, batches):
+        size += sum(chunk["size"] for chunk in batch)
+        await store.write(partial(Tx.run_each, statement=chunks.insert().values(transcript=pk), rows=batch))
+    return pk, size
+
+
+def _batches(transcript: "Transcript") -> Iterator[list[dict[str, Any]]]:
+    """Ends with an empty one, because StopIteration cannot cross from a thread."""
+    batch: list[dict[str, Any]] = []
+    events = 0
+    for number, chunk in enumerate(transcript.chunks()):
+        events += len(jsondoc.load(chunk))
+        batch.append({"number": number, "last_event": events} | pack(chunk))
+        if sum(packed["size"] for packed in batch) >= limits.BATCH_BYTES:
+            yield batch
+            batch = []
+    yield from (batch, [])
+
+
+def keep(tx: Tx, pk: int) -> None:
+    tx.run(transcripts.update().filter_by(pk=pk), expires_at=None)
+
+
+def remove(tx: Tx, pks: Collection[int]) -> None:
+    tx.run(chunks.delete().where(chunks.c.transcript.in_(pks)))
+    tx.run(transcripts.delete().where(transcripts.c.pk.in_(pks)))
+
+
+def remove_unclaimed(tx: Tx) -> None:
+    """Drop the uploads that were never finished, and the spans that never became part of a session."""
+    expired = sa.select(transcripts.c.pk).where(transcripts.c.expires_at < tx.now).limit(100)
+    if pks := [pk for (pk,) in tx.rows(expired)]:
+        remove(tx, pks)
+    tx.run(spans.delete().where(spans.c.session.is_(None), spans.c.received_at < tx.now - _UNCLAIMED_KEPT_MS))
+
+
+def numbers(tx: Tx, pk: int | None) -> list[int]:
+    in_order = sa.select(chunks.c.number).filter_by(transcript=pk).order_by(chunks.c.number)
+    return [number for (number,) in tx.rows(in_order)]
+
+
+def events(tx: Tx, pk: int) -> Iterator["Event"]:
+    from jurat_common.transcripts import load_chunk
+
+    for number in numbers(tx, pk):
+        yield from load_chunk(_chunk(tx, pk, number))
+
+
+def numbered_events(tx: Tx, pk: int, start: int) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The fields of each event from the index `start` on."""
+    later = sa.select(chunks.c.number, chunks.c.last_event).where(chunks.c.transcript == pk)
+    for number, last_event in tx.rows(later.where(chunks.c.last_event >= start).order_by(chunks.c.number)):
+        found = jsondoc.load(_chunk(tx, pk, number))
+        yield from (pair for pair in enumerate(found, last_event - len(found) + 1) if pair[0] >= start)
+
+
+def _chunk(tx: Tx, pk: int, number: int) -> bytes:
+    return zlib.decompress(tx.scalar(sa.select(chunks.c.data).filter_by(transcript=pk, number=number)))

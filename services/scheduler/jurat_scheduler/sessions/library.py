@@ -1,0 +1,146 @@
+"""Reads, evaluates and deletes stored sessions."""
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc, limits
+from jurat_common.calls import Caller
+from jurat_common.errors import InvalidInput
+from jurat_common.paging import page_cursor, page_size
+from jurat_common.remotes import repository_name
+from jurat_common.v1 import sessions_pb2 as pb
+from jurat_scheduler import fields
+from jurat_scheduler.sessions import automatic, contents, finding, queue, removal, starting, views
+from jurat_scheduler.sessions.outlook import DAY_MS, Outlook
+from jurat_scheduler.sessions.sheet import COMMAND, FAIL, PASS, WARN
+from jurat_scheduler.sessions.tables import runs, scores, session_evaluations, sessions
+from jurat_scheduler.store import Store, Tx
+from jurat_scheduler.sweeper import Sweeper
+from jurat_scheduler.tables import evaluations
+
+_HISTORY = 20
+_EVENTS_BEFORE = 10
+_NO_GRADE = "none"
+_PERIODS_MS = {"": 7 * DAY_MS, "week": 7 * DAY_MS, "day": DAY_MS}
+# The epoch was on a Thursday.
+_SINCE_MONDAY_MS = 3 * DAY_MS
+
+
+class Library:
+    def __init__(self, store: Store, sweeper: Sweeper) -> None:
+        self._store = store
+        self._sweeper = sweeper
+
+    async def list_sessions(self, request: pb.ListSessionsRequest, caller: Caller) -> pb.ListSessionsResponse:
+        size = page_size(request)
+        chosen = sessions.select().where(sessions.c.project == caller.project, *_filters(request))
+        await self._sweeper.end_lost_engines()
+        if not self._store.runtime.unattended:
+            await automatic.catch_up(self._store, caller.project)
+
+        def list_page(tx: Tx) -> pb.ListSessionsResponse:
+            rows = tx.rows(chosen.order_by(sessions.c.pk.desc()).limit(size + 1))
+            token = str(rows[size].pk) if len(rows) > size else ""
+            return pb.ListSessionsResponse(sessions=views.listed(tx, rows[:size]), next_page_token=token)
+
+        return await self._store.read(list_page)
+
+    async def get_session(self, request: pb.GetSessionRequest, caller: Caller) -> pb.GetSessionResponse:
+        def get(tx: Tx, outlook: Outlook) -> pb.GetSessionResponse:
+            session = finding.session(tx, caller.project, request.id)
+            own = views.evaluations_where(session_evaluations.c.session == session.pk)
+            history = tx.rows(own.limit(_HISTORY))
+            response = pb.GetSessionResponse(
+                session=views.listed(tx, [session])[0],
+                history=[views.brief(row, session) for row in history],
+                waiting_for=outlook.waiting_for(tx.row(runs.select().filter_by(session=session.pk))),
+            )
+            response.MergeFrom(pb.GetSessionResponse(session=pb.Session(plan=jsondoc.load(session.header)["plan"])))
+            asked = tx.row(own.where(evaluations.c.id == request.id)) or tx.row(own.where(session_evaluations.c.shown))
+            if asked is not None:
+                response.session.evaluation.CopyFrom(views.whole(tx, asked, session))
+            return response
+
+        await self._sweeper.end_lost_engines()
+        return await queue.look(self._store, caller.project, get)
+
+    async def list_session_events(
+        self, request: pb.ListSessionEventsRequest, caller: Caller
+    ) -> pb.ListSessionEventsResponse:
+        size, start = page_size(request), page_cursor(request) or 1
+        if request.HasField("around") and not request.page_token:
+            if request.around < 1:
+                raise InvalidInput("events are numbered from 1", field="around")
+            # Few enough that the event itself is within the page's bytes.
+            start = max(1, request.around - min(size // 2, _EVENTS_BEFORE))
+
+        def list_page(tx: Tx) -> pb.ListSessionEventsResponse:
+            session = finding.session(tx, caller.project, request.session_id, "session_id")
+            page, chars = pb.ListSessionEventsResponse(total=jsondoc.load(session.header)["events"]), 0
+            page.previous_page_token = str(max(1, start - size)) if start > 1 else ""
+            for index, event in contents.numbered_events(tx, session.transcript, start):
+                if len(page.events) == size or chars >= limits.BATCH_BYTES // 2:
+                    page.next_page_token = str(index)
+                    break
+                chars += len(page.events.add(index=index, **event).text)
+            return page
+
+        return await self._store.read(list_page)
+
+    async def evaluate_session(self, request: pb.EvaluateSessionRequest, caller: Caller) -> pb.EvaluateSessionResponse:
+        await self._store.read(lambda tx: finding.session(tx, caller.project, request.id))
+        plan = await starting.require_plan(self._store, caller, request.judge, queued=False)
+        material = await self._store.read(
+            lambda tx: starting.prepare(tx, finding.session(tx, caller.project, request.id), plan)
+        )
+
+        def start(tx: Tx) -> pb.SessionEvaluation:
+            pk = starting.start(tx, material, plan, COMMAND)
+            (row,) = tx.rows(views.evaluations_where(evaluations.c.pk == pk))
+            return views.whole(tx, row, material.session)
+
+        return pb.EvaluateSessionResponse(evaluation=await self._store.write(start))
+
+    async def delete_session(self, request: pb.DeleteSessionRequest, caller: Caller) -> pb.DeleteSessionResponse:
+        def delete(tx: Tx) -> str:
+            session = finding.session(tx, caller.project, request.id)
+            removal.delete(tx, session)
+            return str(session.id)
+
+        deleted = await self._store.write(delete, long=True)
+        await self._store.runtime.db.release_space()
+        return pb.DeleteSessionResponse(id=deleted)
+
+    async def get_score_trend(self, request: pb.GetScoreTrendRequest, caller: Caller) -> pb.GetScoreTrendResponse:
+        fields.require_among([request.period], _PERIODS_MS, "period")
+        began = sessions.c.started_at
+        start = (began - (began + _SINCE_MONDAY_MS) % _PERIODS_MS[request.period]).label("start")
+        scored = (
+            sa.select(sessions.c.repo, start, scores.c.category, scores.c.value)
+            .join_from(sessions, session_evaluations, session_evaluations.c.session == sessions.c.pk)
+            .join(scores, scores.c.evaluation == session_evaluations.c.evaluation)
+            .where(sessions.c.project == caller.project, session_evaluations.c.shown, began >= request.since_ms)
+            .where(sessions.c.repo == repository_name(request.repo) if request.repo else sa.true())
+            .subquery()
+        )
+        group = (scored.c.start, scored.c.repo, scored.c.category)
+        means = sa.select(*group, sa.func.avg(scored.c.value), sa.func.count()).group_by(*group).order_by(*group)
+        points: dict[tuple[int, str], pb.GetScoreTrendResponse.Point] = {}
+        for start_ms, repo, category, value, count in await self._store.read(lambda tx: tx.rows(means)):
+            point = points.setdefault((start_ms, repo), pb.GetScoreTrendResponse.Point(repo=repo, start_ms=start_ms))
+            mean = point.categories[category] if category else point.overall
+            mean.value, mean.sessions = value, count
+        return pb.GetScoreTrendResponse(points=points.values())
+
+
+def _filters(request: pb.ListSessionsRequest) -> list[sa.ColumnElement[bool]]:
+    fields.require_among(request.grades, (PASS, WARN, FAIL, _NO_GRADE), "grades")
+    cursor, column = page_cursor(request), session_evaluations.c
+    shown = sa.select(column.grade).where(column.session == sessions.c.pk, column.shown, column.grade != "")
+    candidates = [
+        (cursor is not None, sessions.c.pk <= (cursor or 0)),
+        (request.repo, sessions.c.repo == repository_name(request.repo)),
+        (request.author, sessions.c.author == request.author),
+        (request.grades, sa.func.coalesce(shown.scalar_subquery(), _NO_GRADE).in_(list(request.grades))),
+        (request.search, fields.contains_text([sessions.c.title], request.search)),
+    ]
+    return [condition for asked, condition in candidates if asked]

@@ -1,0 +1,125 @@
+"""Which pending run may start now, and what each of the others waits for."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from jurat_common.calls import Caller
+from jurat_common.durations import format_elapsed
+from jurat_common.v1.resolution_pb2 import ResolveSessionRequest
+from jurat_scheduler import leases
+from jurat_scheduler.sessions.runs import ORDER, PENDING, RUNNING
+from jurat_scheduler.sessions.sheet import AUTOMATIC
+from jurat_scheduler.sessions.starting import Plan
+from jurat_scheduler.sessions.tables import breakers, runs, session_evaluations
+from jurat_scheduler.store import Row, Store, Tx
+from jurat_scheduler.tables import evaluations
+from jurat_scheduler.tables import leases as lease_table
+
+DAY_MS = 86_400_000
+NO_SERVER = "no server is running, and only a server works on the queue; start one with `jurat serve`"
+
+Plans = Mapping[str, Plan]
+"""By the judge that a run asks for; the empty one is the project's choice."""
+
+
+async def plans_of(store: Store, project: str) -> Plans:
+    asked = sa.select(runs.c.judge).where(runs.c.project == project, runs.c.state == PENDING).distinct()
+    judges = {"", *(judge for (judge,) in await store.read(lambda tx: tx.rows(asked)))}
+    call = store.runtime.peers.call
+    return {judge: await call(ResolveSessionRequest(judge=judge, queued=True), Caller(project)) for judge in judges}
+
+
+def is_served(tx: Tx) -> bool:
+    """Whether a server works on this store. A command's engine knows one by the lease of its judge."""
+    alive = lease_table.c.renewed_at > tx.now - 3 * leases.LONGEST_WAIT_MS
+    return (
+        not tx.engine or tx.row(sa.select(lease_table.c.pk).filter_by(project="", engine="").where(alive)) is not None
+    )
+
+
+def being_graded(session: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    return sa.exists().where(
+        session_evaluations.c.session == session,
+        session_evaluations.c.evaluation == evaluations.c.pk,
+        evaluations.c.finished_at.is_(None),
+    )
+
+
+class Outlook:
+    def __init__(self, tx: Tx, project: str, plans: Plans) -> None:
+        self._tx = tx
+        self._project = project
+        self.plans = plans
+        self.parallel, self.daily_budget = plans[""].parallel, plans[""].daily_budget
+        self.running: int = tx.scalar(sa.select(sa.func.count()).select_from(runs).where(*self._in_state(RUNNING)))
+        spent = sa.select(sa.func.coalesce(sa.func.sum(evaluations.c.judge_cost), 0)).where(
+            session_evaluations.c.evaluation == evaluations.c.pk,
+            session_evaluations.c.project == project,
+            session_evaluations.c.trigger == AUTOMATIC,
+            session_evaluations.c.created_at >= tx.now - tx.now % DAY_MS,
+        )
+        self.spent_today: float = round(tx.scalar(spent), 10)
+        # Read after the runs: a try frees its slot and opens its breaker in one transaction.
+        own = tx.rows(breakers.select().filter_by(project=project).order_by(breakers.c.opened_at, breakers.c.provider))
+        self.breakers = {(breaker.provider, breaker.fingerprint): breaker for breaker in own}
+        self._served = is_served(tx)
+
+    def next_run(self) -> Row | None:
+        if self.running >= self.parallel:
+            return None
+        ready = runs.select().where(
+            *self._in_state(PENDING),
+            runs.c.judge.in_([judge for judge, plan in self.plans.items() if not self._judge_obstacle(plan)]),
+            runs.c.not_before <= self._tx.now,
+            ~being_graded(runs.c.session),
+            ~runs.c.automatic if self._over_budget else sa.true(),
+        )
+        return self._tx.row(ready.order_by(*ORDER).limit(1))
+
+    def breaker_of(self, plan: Plan) -> Row | None:
+        return self.breakers.get((plan.judge.provider, plan.fingerprint))
+
+    def obstacle(self, judge: str = "", *, automatic: bool, not_before: int = 0) -> str:
+        """What keeps such a run from starting even when its turn has come; empty when nothing does."""
+        if not self._served:
+            return NO_SERVER
+        if obstacle := self._judge_obstacle(self.plans.get(judge, self.plans[""])):
+            return obstacle
+        if automatic and self._over_budget:
+            tomorrow = datetime.fromtimestamp((self._tx.now + DAY_MS) / 1000, UTC)
+            return (
+                f"automatic runs have spent ${self.spent_today:.2f} today, and sessions.daily_budget is "
+                f"${self.daily_budget:g}; they go on at {tomorrow:%Y-%m-%d} 00:00 UTC"
+            )
+        if not_before > self._tx.now:
+            return f"its last try failed; the next is in {format_elapsed(not_before - self._tx.now)}"
+        return ""
+
+    def waiting_for(self, run: Row | None) -> str:
+        if run is None or run.state != PENDING:
+            return ""
+        obstacle = self.obstacle(run.judge, automatic=run.automatic, not_before=run.not_before)
+        return obstacle or f"its turn; sessions.parallel is {self.parallel}"
+
+    def first_waits_for(self) -> str:
+        return self.waiting_for(self._tx.row(runs.select().where(*self._in_state(PENDING)).order_by(*ORDER).limit(1)))
+
+    @property
+    def _over_budget(self) -> bool:
+        return self.spent_today >= self.daily_budget
+
+    def _in_state(self, state: str) -> tuple[sa.ColumnElement[bool], ...]:
+        return runs.c.project == self._project, runs.c.state == state
+
+    def _judge_obstacle(self, plan: Plan) -> str:
+        if plan.HasField("problem"):
+            return plan.problem.message
+        breaker = self.breaker_of(plan)
+        if breaker is None or (breaker.probe is None and breaker.probe_at <= self._tx.now):
+            return ""
+        probe = (
+            "a probe is out" if breaker.probe else f"a probe goes in {format_elapsed(breaker.probe_at - self._tx.now)}"
+        )
+        return f"the breaker of {breaker.provider} is open ({breaker.code}); {probe}"

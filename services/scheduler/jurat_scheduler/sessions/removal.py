@@ -1,0 +1,24 @@
+"""Removes a session with all that is stored of it."""
+
+import sqlalchemy as sa
+
+from jurat_scheduler import deletion, endings
+from jurat_scheduler.locking import lock_where, locked
+from jurat_scheduler.sessions import contents, finding
+from jurat_scheduler.sessions.tables import runs, session_evaluations, sessions, spans
+from jurat_scheduler.store import Row, Tx
+from jurat_scheduler.tables import evaluations
+
+
+def delete(tx: Tx, session: Row) -> None:
+    finding.take_turn(tx, session.project)
+    own = evaluations.c.pk.in_(sa.select(session_evaluations.c.evaluation).filter_by(session=session.pk))
+    with locked(tx, lock_where(own)) as ledgers:
+        for ledger in ledgers:
+            endings.cancel(ledger)
+    if doomed := tx.rows(sa.select(evaluations.c.pk, evaluations.c.id).where(own)):
+        deletion.delete(tx, session.project, doomed)
+    for table in (runs, spans):
+        tx.run(table.delete().filter_by(session=session.pk))
+    removed = tx.rows(sessions.delete().filter_by(pk=session.pk).returning(sessions.c.transcript))
+    contents.remove(tx, [transcript for (transcript,) in removed])

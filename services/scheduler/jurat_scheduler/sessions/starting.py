@@ -1,0 +1,118 @@
+"""Makes the evaluation of a session, with its trace and its frozen questions."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from jurat_common import jsondoc
+from jurat_common.bus import Subject
+from jurat_common.calls import Caller
+from jurat_common.errors import error_from_code
+from jurat_common.ids import new_id
+from jurat_common.v1 import sessions_pb2 as pb
+from jurat_common.v1.evaluations_pb2 import Evaluation
+from jurat_common.v1.resolution_pb2 import ResolveSessionRequest, ResolveSessionResponse
+from jurat_scheduler import states
+from jurat_scheduler.blobs import BlobBatch
+from jurat_scheduler.locking import BY_PK, locked
+from jurat_scheduler.sessions import breakers, conclusion, contents, finding, grading
+from jurat_scheduler.sessions.sheet import COMMAND
+from jurat_scheduler.sessions.tables import session_evaluations
+from jurat_scheduler.store import Row, Store, Tx
+from jurat_scheduler.tables import attempts, evaluation_suites, evaluations
+
+Plan = ResolveSessionResponse
+"""The judge, the questions and the limits that an evaluation would have now."""
+
+_SUITE = "sessions"
+
+
+@dataclass(frozen=True)
+class Material:
+    session: Row
+    evidence: bytes
+    coverage: pb.Coverage
+
+
+async def require_plan(store: Store, caller: Caller, judge: str, *, queued: bool) -> Plan:
+    plan = await store.runtime.peers.call(ResolveSessionRequest(judge=judge, queued=queued), caller)
+    if plan.HasField("problem"):
+        raise error_from_code(plan.problem.code, plan.problem.message, plan.problem.field)
+    return plan
+
+
+def prepare(tx: Tx, session: Row, plan: Plan) -> Material:
+    """This reads the whole transcript, so do it before the write."""
+    from jurat_common.transcripts import render
+
+    trace = render(contents.events(tx, session.transcript), max_chars=plan.max_trace_chars)
+    coverage = pb.Coverage(complete=trace.coverage.complete, **dataclasses.asdict(trace.coverage))
+    return Material(session, jsondoc.dump({"trace": trace.text}), coverage)
+
+
+def start(tx: Tx, material: Material, plan: Plan, trigger: str) -> int:
+    """Returns the evaluation's key. Raises NotFound if the session has just been deleted."""
+    session = material.session
+    finding.take_turn(tx, session.project)
+    finding.session(tx, session.project, session.id)
+    earlier = None if trigger == COMMAND else _unfinished_try(tx, session.pk)
+    pk = _insert(tx, session, plan)
+    summary = pb.SessionEvaluation(coverage=material.coverage, provider=plan.judge.provider, model=plan.judge.model)
+    with locked(tx, BY_PK, pk_is=pk) as (ledger,):
+        documents = BlobBatch(ledger)
+        tx.run(
+            session_evaluations.insert(),
+            evaluation=pk,
+            session=session.pk,
+            project=session.project,
+            content_hash=session.content_hash,
+            trigger=trigger,
+            fingerprint=plan.fingerprint,
+            plan_hash=documents.add(0, plan.SerializeToString(deterministic=True)),
+            evidence_hash=documents.add(0, material.evidence),
+            created_at=tx.now,
+            summary=summary.SerializeToString(),
+        )
+        documents.save()
+        conclusion.choose_shown(tx, session.pk)
+        if trigger == COMMAND:
+            # It must end even if its caller, who may be its judge, never comes back.
+            ledger.start()
+        else:
+            breakers.send_probe(ledger, plan)
+        grading.begin(ledger, earlier)
+        ledger.announce(Subject.GRADINGS_WAITING, providers=[plan.judge.provider])
+    return pk
+
+
+def _unfinished_try(tx: Tx, session: int) -> int | None:
+    column = session_evaluations.c
+    own = sa.select(column.evaluation, column.completed).filter_by(session=session)
+    newest = tx.row(own.order_by(column.evaluation.desc()).limit(1))
+    return None if newest is None or newest.completed else int(newest.evaluation)
+
+
+def _insert(tx: Tx, session: Row, plan: Plan) -> int:
+    one_attempt = {"total": 1, "grading": 1, "repetitions": 1, "concurrency": 1}
+    pk: int = tx.scalar(
+        evaluations.insert().returning(evaluations.c.pk),
+        id=new_id("ev"),
+        project=session.project,
+        kind=grading.KIND,
+        status=states.QUEUED,
+        engine=tx.engine,
+        timeout=plan.timeout_ms,
+        reserve=plan.retrospective_reserve_ms,
+        judge_concurrency=plan.judge_concurrency,
+        created_at=tx.now,
+        filters=b"",
+        frozen=Evaluation(settings=plan.settings, title=f"session {session.id}").SerializeToString(),
+        **one_attempt,
+    )
+    suite = {"number": 0, "suite_id": _SUITE, "app": "", "version": "", "suite_version": 0, "first_position": 0}
+    documents = {"judge": plan.judge.SerializeToString(), "declaration": b"", "frozen": b""}
+    tx.run(evaluation_suites.insert(), evaluation=pk, claimed=1, **suite, **documents, **one_attempt)
+    attempt = {"position": 0, "suite": 0, "case_id": session.id, "repetition": 1, "case_hash": session.content_hash}
+    tx.run(attempts.insert(), evaluation=pk, status=states.GRADING, executed=True, **attempt)
+    return pk

@@ -1,0 +1,132 @@
+"""The tables of sessions, which join the scheduler's."""
+
+import sqlalchemy as sa
+
+from jurat_common.columns import Text, partial_index
+from jurat_scheduler.tables import flag, key, required, serial, table, text, zero
+
+UNGRADED = "tool_calls > 0 AND NOT graded"
+
+sessions = table(
+    "sessions",
+    serial(),
+    required("id", Text),
+    required("project", Text),
+    required("key", Text),
+    required("source_id", Text),
+    required("repo", Text),
+    text("author"),
+    text("title"),
+    required("content_hash", Text),
+    required("tool_calls", sa.BigInteger),
+    required("size", sa.BigInteger),
+    required("transcript", sa.BigInteger),
+    required("header", sa.LargeBinary),
+    # Its present content has had a completed evaluation. This outlasts the evaluation, so none is paid for twice.
+    flag("graded"),
+    required("started_at", sa.BigInteger),
+    required("updated_at", sa.BigInteger),
+    # In the future while it is live, so that it ends without anyone having to notice.
+    required("ends_at", sa.BigInteger),
+    sa.UniqueConstraint("id", name="scheduler_sessions_id"),
+    sa.Index("scheduler_sessions_key", "project", "key"),
+    sa.Index("scheduler_sessions_source", "project", "source_id"),
+    sa.Index("scheduler_sessions_history", "project", "pk"),
+    sa.Index("scheduler_sessions_repo", "project", "repo", "pk"),
+    partial_index("scheduler_sessions_ungraded", "project", "repo", where=UNGRADED),
+)
+
+transcripts = table(
+    "transcripts",
+    serial(),
+    required("project", Text),
+    sa.Column("upload_id", Text),
+    # Null once a session names it.
+    sa.Column("expires_at", sa.BigInteger),
+    sa.UniqueConstraint("project", "upload_id", name="scheduler_transcripts_upload"),
+    partial_index("scheduler_transcripts_expiry", "expires_at", where="expires_at IS NOT NULL"),
+)
+
+chunks = table(
+    "transcript_chunks",
+    key("transcript"),
+    key("number", sa.Integer),
+    # The index of its last event; not known of an upload.
+    zero("last_event"),
+    required("size", sa.Integer),
+    # A JSON array of events, compressed.
+    required("data", sa.LargeBinary),
+)
+
+spans = table(
+    "spans",
+    key("project", Text),
+    key("trace_id", Text),
+    key("span_id", Text),
+    text("conversation_id"),
+    # Null while its trace has no content to make a session of.
+    sa.Column("session", sa.BigInteger),
+    required("received_at", sa.BigInteger),
+    required("size", sa.Integer),
+    required("data", sa.LargeBinary),
+    sa.Index("scheduler_spans_conversation", "project", "conversation_id"),
+    sa.Index("scheduler_spans_session", "session", "received_at"),
+)
+
+session_evaluations = table(
+    "session_evaluations",
+    key("evaluation"),
+    required("session", sa.BigInteger),
+    required("project", Text),
+    required("content_hash", Text),
+    required("trigger", sa.Text),
+    required("fingerprint", Text),
+    # Two blobs: the frozen ResolveSessionResponse, and the trace.
+    required("plan_hash", sa.Text),
+    required("evidence_hash", sa.Text),
+    flag("completed"),
+    # The one that stands for its session: the newest completed one, or else the newest.
+    flag("shown"),
+    text("grade"),
+    required("created_at", sa.BigInteger),
+    # The SessionEvaluation message as lists have it.
+    required("summary", sa.LargeBinary),
+    sa.Index("scheduler_session_evaluations_session", "session", "evaluation"),
+    sa.Index("scheduler_session_evaluations_spending", "project", "trigger", "created_at"),
+)
+
+# The means of a completed evaluation. The overall one has an empty category.
+scores = table("session_scores", key("evaluation"), key("category", Text), required("value", sa.Double))
+
+runs = table(
+    "queued_runs",
+    key("session"),
+    required("project", Text),
+    required("state", sa.Text),
+    required("automatic", sa.Boolean),
+    text("judge"),
+    zero("attempts", sa.Integer),
+    required("enqueued_at", sa.BigInteger),
+    required("changed_at", sa.BigInteger),
+    zero("not_before"),
+    # Of its last try.
+    sa.Column("evaluation", sa.BigInteger),
+    text("content_hash"),
+    sa.Index("scheduler_queued_runs_order", "state", "project", "automatic", "changed_at", "session"),
+)
+
+# A breaker has a row while it is open.
+breakers = table(
+    "breakers",
+    key("project", Text),
+    key("provider", Text),
+    key("fingerprint", Text),
+    required("code", Text),
+    required("message", Text),
+    required("error_id", Text),
+    required("opened_at", sa.BigInteger),
+    required("cooldown", sa.BigInteger),
+    required("probe_at", sa.BigInteger),
+    # The evaluation that is its probe now.
+    sa.Column("probe", sa.BigInteger),
+)

@@ -1,7 +1,9 @@
-"""Pass rates and their 95% intervals. The case is the unit, because its repetitions are not independent."""
+"""Pass rates with 95% intervals, percentiles and kappa. The case is the unit: its repetitions are not independent."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 Z = 1.959963984540054
@@ -46,3 +48,17 @@ def t_quantile(freedom: int) -> float:
     exact = {1: 12.706205, 2: 4.302653, 3: 3.182446}
     terms = ((Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384)
     return exact.get(freedom) or Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+
+
+def percentiles(counts: Mapping[int, int], *percents: int) -> list[int]:
+    """Nearest-rank percentiles of the values that are the keys of `counts`."""
+    values = sorted(counts)
+    ranks = list(accumulate(counts[value] for value in values))
+    return [values[bisect_left(ranks, -(-percent * ranks[-1] // 100))] for percent in percents]
+
+
+def kappa(true_passes: int, false_passes: int, false_fails: int, true_fails: int) -> float | None:
+    """Cohen's kappa. None when chance alone would agree every time."""
+    apart_by_chance = (true_passes + false_passes) * (false_passes + true_fails)
+    apart_by_chance += (true_passes + false_fails) * (false_fails + true_fails)
+    return 2 * (true_passes * true_fails - false_passes * false_fails) / apart_by_chance if apart_by_chance else None

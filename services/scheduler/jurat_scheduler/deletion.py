@@ -15,6 +15,7 @@ from jurat_scheduler.tables import (
     cases,
     evaluation_suites,
     evaluations,
+    kept_answers,
     metadata,
     offers,
     suite_versions,
@@ -45,6 +46,7 @@ def delete(tx: Tx, project: str, doomed: Sequence[Row]) -> None:
     for table in metadata.tables.values():
         if table.c.get("evaluation") is not None and table.c.evaluation.primary_key:
             tx.run(table.delete().where(table.c.evaluation.in_(pks)))
+    tx.run(kept_answers.delete().where(kept_answers.c.base.in_(pks)))
     tx.run(evaluations.delete().where(evaluations.c.pk.in_(pks)))
     _delete_unused_suites(tx, project, versions)
     outbox.add(tx, project, [OutboxItem(deleted_evaluation=evaluation.id) for evaluation in doomed])

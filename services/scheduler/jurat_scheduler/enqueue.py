@@ -156,6 +156,7 @@ def _insert(
         total += suites[-1]["total"]
     title = one_line(", ".join(suite.id for suite in plan.suites), limits.NAME_CHARS)
     frozen = pb.Evaluation(settings=overall.settings, app=plan.suites[0].app, title=title, origin=request.origin)
+    frozen.filtered = bool(plan.filters)
     frozen.MergeFrom(order.frozen)
     insert = upsert(tx.connection, evaluations).on_conflict_do_nothing(index_elements=["project", "idempotency_key"])
     pk: int | None = tx.scalar(
@@ -188,6 +189,9 @@ def _insert(
 
 def _suite_row(tx: Tx, project: str, order: Order, suite: PlannedSuite, resolution: Resolution) -> dict[str, Any]:
     repetitions = _value(resolution, "repetitions")
+    frozen = pb.EvaluationSuite(
+        settings=resolution.settings, path=suite.path, has_criteria=suite.declaration.has_criteria
+    )
     return {
         "suite_id": suite.id,
         "app": suite.app,
@@ -205,7 +209,7 @@ def _suite_row(tx: Tx, project: str, order: Order, suite: PlannedSuite, resoluti
         "total": suite.case_count * repetitions,
         "judge": resolution.judge.SerializeToString(),
         "declaration": suite.declaration.SerializeToString(),
-        "frozen": pb.EvaluationSuite(settings=resolution.settings, path=suite.path).SerializeToString(),
+        "frozen": frozen.SerializeToString(),
     }
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from jurat_common.bus import Subject
 from jurat_common.runtime import Runtime, Service, repeat
 from jurat_scheduler import leases
+from jurat_scheduler.analysis import Analysis
 from jurat_scheduler.apps import Apps
 from jurat_scheduler.enqueue import Enqueue
 from jurat_scheduler.history import History
@@ -37,6 +38,7 @@ def create(runtime: Runtime) -> Service:
         Takeover(store, enqueue, sweeper),
         History(store, sweeper),
         Progress(store, sweeper),
+        Analysis(store, sweeper),
         Outbox(store),
         intake,
         Traces(store, intake),

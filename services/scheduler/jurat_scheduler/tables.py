@@ -300,6 +300,37 @@ verdicts = table(
     required("body", sa.LargeBinary),
 )
 
+marks = table(
+    "marks",
+    key("evaluation"),
+    key("position"),
+    key("step", sa.Integer),
+    key("number", sa.Integer),
+    # What was asked, by which a resume or regrade finds the mark.
+    required("suite_id", Text),
+    required("case_id", Text),
+    required("repetition", sa.Integer),
+    required("criterion", Text),
+    required("evidence_hash", sa.Text),
+    # Null once the mark is taken back, which also hides one made on an earlier evaluation.
+    sa.Column("should_pass", sa.Boolean),
+    text("marked_by"),
+    required("marked_at", sa.BigInteger),
+)
+
+# Breakdowns, comparisons and calibrations of large evaluations, in parts. Any row can be worked out again.
+kept_answers = table(
+    "kept_answers",
+    key("evaluation"),
+    # The evaluation that it was compared with, or else itself.
+    key("base"),
+    key("subject", sa.Text),
+    key("part", sa.Integer),
+    required("version", sa.Text),
+    required("body", sa.LargeBinary),
+    sa.Index("scheduler_kept_answers_base", "base"),
+)
+
 blobs = table(
     "blobs",
     key("project", Text),

@@ -1,0 +1,194 @@
+"""Compares two evaluations case by case. Stored evaluations and exported files both come through `compare`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import zip_longest
+
+from jurat_common import jsondoc, paired_tests
+from jurat_common.v1 import analysis_pb2 as pb
+from jurat_common.v1.evaluations_pb2 import Evaluation
+
+CRITICAL = "critical"
+"""The tag of a case that must not regress."""
+KINDS = REGRESSED, FIXED, ERRED, CHANGED, ONLY_IN_BASE, ONLY_IN_NEW = tuple(pb.ChangeCounts.DESCRIPTOR.fields_by_name)
+BETTER, WORSE, NO_CLEAR_CHANGE = "better", "worse", "no_clear_change"
+
+AttemptRow = tuple[str, str, str, bool, int, str, int | None, float | None, float | None]
+"""Suite, case, the case's hash, whether it is critical, position, status, duration, app cost and judge cost."""
+
+_UNKNOWN = float("nan")
+
+
+@dataclass(frozen=True)
+class Side:
+    evaluation_id: str
+    attempts: Iterable[AttemptRow]
+    """Those of one case come together."""
+    judges: Mapping[str, str | None]
+    """Every suite, with its judge where it has criteria. It is read after `attempts`."""
+
+
+def judges_of(evaluation: Evaluation) -> dict[str, str | None]:
+    return {
+        suite.id: jsondoc.load(suite.settings["judge"].value) if suite.has_criteria else None
+        for suite in evaluation.suites
+    }
+
+
+def compare(base: Side, new: Side) -> pb.CompareEvaluationsResponse:
+    """The comparison with all of its changes. Memory grows with those, and with how far the cases were reordered."""
+    changes: dict[str, list[pb.CaseChange]] = {kind: [] for kind in KINDS}
+    outcomes: Counter[tuple[int, int, int, int]] = Counter()
+    base_totals, new_totals = _Case(), _Case()
+    for before, after in _pairs(_cases(base.attempts), _cases(new.attempts)):
+        if before is None or after is None:
+            kind = ONLY_IN_NEW if before is None else ONLY_IN_BASE
+        elif before.hash != after.hash:
+            kind = CHANGED
+        elif before.unsettled or after.unsettled:
+            kind = ERRED
+        else:
+            outcomes[before.passed, before.failed, after.passed, after.failed] += 1
+            base_totals.add(before)
+            new_totals.add(after)
+            lead = after.passed * before.failed - before.passed * after.failed
+            if not lead:
+                continue
+            kind = FIXED if lead > 0 else REGRESSED
+        changes[kind].append(_change(kind, before, after))
+
+    changes[REGRESSED].sort(key=lambda change: (not change.critical, _share(change.new) - _share(change.base)))
+    comparison = pb.Comparison(
+        base=base_totals.as_side(base.evaluation_id),
+        new=new_totals.as_side(new.evaluation_id),
+        cases=outcomes.total(),
+        verdict=NO_CLEAR_CHANGE,
+        counts=pb.ChangeCounts(**{kind: len(listed) for kind, listed in changes.items()}),
+        critical_regressions=sum(change.critical for change in changes[REGRESSED]),
+        dropped=sum(change.suite in new.judges for change in changes[ONLY_IN_BASE]),
+    )
+    for suite, judge in new.judges.items():
+        if judge and (earlier := base.judges.get(suite)) and earlier != judge:
+            comparison.judge_changes.add(suite=suite, base=earlier, new=judge)
+    if outcomes:
+        _add_statistics(comparison, outcomes)
+    return pb.CompareEvaluationsResponse(comparison=comparison, changes=(c for kind in KINDS for c in changes[kind]))
+
+
+def _add_statistics(comparison: pb.Comparison, outcomes: Counter[tuple[int, int, int, int]]) -> None:
+    differences: Counter[Fraction] = Counter()
+    base_shares = new_shares = Fraction(0)
+    for (base_passed, base_failed, passed, failed), count in outcomes.items():
+        before, after = Fraction(base_passed, base_passed + base_failed), Fraction(passed, passed + failed)
+        differences[after - before] += count
+        base_shares += before * count
+        new_shares += after * count
+    comparison.base.pass_rate = float(base_shares / comparison.cases)
+    comparison.new.pass_rate = float(new_shares / comparison.cases)
+    comparison.test = "mcnemar" if all(sum(outcome) == 2 for outcome in outcomes) else "sign_flip"
+    comparison.p_value = paired_tests.p_value(differences)
+    comparison.difference, comparison.low, comparison.high = paired_tests.mean_difference(differences)
+    if comparison.p_value < paired_tests.LEVEL:
+        comparison.verdict = BETTER if comparison.difference > 0 else WORSE
+    else:
+        # The exact test is the more cautious of the two, and the interval must not claim what it does not.
+        comparison.low, comparison.high = min(comparison.low, 0), max(comparison.high, 0)
+    if (size := paired_tests.detectable(differences)) is not None:
+        comparison.detectable = size
+
+
+@dataclass(slots=True)
+class _Case:
+    """The sums over one case's attempts, or over many cases. One unknown value makes its sum NaN."""
+
+    key: tuple[str, str] = ("", "")
+    hash: str = ""
+    critical: bool = False
+    passed: int = 0
+    failed: int = 0
+    unsettled: int = 0
+    first_passed: int = 0
+    first_failed: int = 0
+    first_unsettled: int = 0
+    duration: float = 0
+    app_cost: float = 0
+    judge_cost: float = 0
+
+    def add(self, other: "_Case") -> None:
+        self.passed += other.passed
+        self.failed += other.failed
+        self.duration += other.duration
+        self.app_cost += other.app_cost
+        self.judge_cost += other.judge_cost
+
+    def as_side(self, evaluation_id: str) -> pb.ComparedSide:
+        attempts = self.passed + self.failed
+        duration, app, judge = (
+            total / attempts if attempts and total == total else None
+            for total in (self.duration, self.app_cost, self.judge_cost)
+        )
+        return pb.ComparedSide(evaluation_id=evaluation_id, duration_ms=duration, app_cost=app, judge_cost=judge)
+
+    def describe(self, result: pb.CaseResult, *, show_pass: bool) -> None:
+        result.passed, result.failed, result.unsettled = self.passed, self.failed, self.unsettled
+        settled = self.first_passed if show_pass or not self.failed else self.first_failed
+        result.position = self.first_unsettled if self.unsettled else settled
+
+
+def _cases(attempts: Iterable[AttemptRow]) -> Iterator[_Case]:
+    case = None
+    for suite, case_id, case_hash, critical, position, status, duration, app_cost, judge_cost in attempts:
+        if case is None or case.key != (suite, case_id):
+            if case is not None:
+                yield case
+            case = _Case((suite, case_id), case_hash, critical)
+        if status == "passed":
+            case.first_passed = case.first_passed if case.passed else position
+            case.passed += 1
+        elif status == "failed":
+            case.first_failed = case.first_failed if case.failed else position
+            case.failed += 1
+        else:
+            case.first_unsettled = case.first_unsettled if case.unsettled else position
+            case.unsettled += 1
+        case.duration += _UNKNOWN if duration is None else duration
+        case.app_cost += _UNKNOWN if app_cost is None else app_cost
+        case.judge_cost += _UNKNOWN if judge_cost is None else judge_cost
+    if case is not None:
+        yield case
+
+
+def _pairs(base: Iterator[_Case], new: Iterator[_Case]) -> Iterator[tuple[_Case | None, _Case | None]]:
+    """Walks both sides in step, and holds only the cases whose partner has not come yet."""
+    waiting_base: dict[tuple[str, str], _Case] = {}
+    waiting_new: dict[tuple[str, str], _Case] = {}
+    for before, after in zip_longest(base, new):
+        if before and after and before.key == after.key:
+            yield before, after
+            continue
+        if before and (partner := waiting_new.pop(before.key, None)):
+            yield before, partner
+        elif before:
+            waiting_base[before.key] = before
+        if after and (partner := waiting_base.pop(after.key, None)):
+            yield partner, after
+        elif after:
+            waiting_new[after.key] = after
+    yield from ((before, None) for before in waiting_base.values())
+    yield from ((None, after) for after in waiting_new.values())
+
+
+def _change(kind: str, before: _Case | None, after: _Case | None) -> pb.CaseChange:
+    change = pb.CaseChange(kind=kind)
+    for case, result, show_pass in ((before, change.base, kind == REGRESSED), (after, change.new, kind == FIXED)):
+        if case is not None:
+            change.suite, change.case = case.key
+            change.critical |= bool(case.critical)
+            case.describe(result, show_pass=show_pass)
+    return change
+
+
+def _share(result: pb.CaseResult) -> float:
+    return result.passed / (result.passed + result.failed)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from jurat.checks import Subject
 from jurat.suites import Plan, PlannedCase, PlannedStep
+from jurat.worker import stacks
 from jurat.worker import stored as regrading
 from jurat.worker.context import Context
 from jurat.worker.evidence import has_filter
@@ -23,6 +24,7 @@ from jurat.worker.steps import Observed, assess, holds, may_take_long, unfinishe
 from jurat.worker.threads import log
 from jurat.worker.verification import verify
 from jurat_common import jsondoc
+from jurat_common.documents.apps import HttpApp
 from jurat_common.documents.observation import Observation
 from jurat_common.errors import JuratError, TooLarge
 from jurat_common.occurrences import capture
@@ -61,6 +63,7 @@ class Attempt:
         self._steps: list[results_pb2.Step] = []
         self._verification: results_pb2.Verification | None = None
         self._errors: list[tuple[BaseException, results_pb2.Occurrence]] = []
+        self._known_verdicts: list[results_pb2.Verdict] = []
         self._ungraded: str | None = None
         self._owes_teardown = False
         self._abandoned: Call | None = None
@@ -71,6 +74,8 @@ class Attempt:
     def run(self) -> Routine[None]:
         try:
             yield from self._execute()
+            if (known := self._surroundings.known_verdicts) and any(step.criteria for step in self._steps):
+                self._known_verdicts = list(known(self._held.batch.suite, self._held.assignment.case_id))
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -158,14 +163,15 @@ class Attempt:
         ctx.history.append(observed.turn)
 
     def _call_app(self, input: Any, ctx: Context, recording: Recording) -> Routine[None]:
-        target = self._held.app.target(self._plan)
+        target, declared = self._held.app.target(self._plan), self._plan.target
+        subject = f"The app at {declared.url}" if isinstance(declared, HttpApp) else "The app"
 
         def begin() -> Any:
-            recording.begin()
             if "opentelemetry.trace" in sys.modules:
                 from jurat.worker import spans
 
                 spans.follow(recording)
+            recording.begin()
             return target(ctx, input)
 
         def on_thread() -> Any:
@@ -187,9 +193,9 @@ class Attempt:
             else:
                 recording.take_result(result)
 
-        pending = None if target.is_async else (yield Call(on_thread, self._limit, "The app"))
+        pending = None if target.is_async else (yield Call(on_thread, self._limit, subject))
         if target.is_async or pending is not None:
-            call = Call(on_loop, self._limit, "The app", on_loop=True)
+            call = Call(on_loop, self._limit, subject, on_loop=True)
             yield call
 
     def _assess(self, planned: PlannedStep, stored: list[results_pb2.Step] | None = None) -> Routine[bool]:
@@ -226,11 +232,11 @@ class Attempt:
     def _regrade(self, stored: results_pb2.Attempt) -> Routine[None]:
         assert self._ctx is not None
         case, before = self._case, list(stored.steps)
+        if stored.HasField("verification"):
+            self._verification = stored.verification
         if reason := regrading.why_ungraded(case, stored):
             self._ungraded = reason
             return
-        if stored.HasField("verification"):
-            self._verification = stored.verification
         planned, complete = list(case.steps), len(before) >= len(case.steps)
         if case.closing is not None:
             simulated = regrading.later_steps(case, stored)
@@ -260,6 +266,7 @@ class Attempt:
             code = {"execution_error": "case_timeout", "check_error": "check_timeout"}.get(code, code)
         elif isinstance(error, TooLarge) and code == "execution_error":
             code = error.code
+        stacks.start_at_users_code(error)
         occurrence = self._held.locate(capture(error, phase=phase, code=code))
         if all(known.id != occurrence.id for _, known in self._errors):
             self._errors.append((error, occurrence))
@@ -320,9 +327,8 @@ class Attempt:
             partial=partial,
         )
         if self._ungraded is not None:
-            # The stored observations stay, so that a later regrade still has them.
             del report.steps[:]
-            report.steps.extend(regrading.bare(step) for step in held.assignment.stored.steps)
+            report.steps.extend(regrading.steps_to_keep(held.assignment.stored))
             report.ungraded_reason = self._ungraded
             return report
         if self._errors:
@@ -334,8 +340,8 @@ class Attempt:
             if not held.batch.regrade and len(costs) == len(self._steps) and None not in costs:
                 report.cost.app = sum(cost or 0 for cost in costs)
         self._spending.add_to(report)
-        if (known := self._surroundings.known_verdicts) and not partial and any(step.criteria for step in self._steps):
-            report.known_verdicts.extend(known(held.batch.suite, held.assignment.case_id))
+        if self._known_verdicts:
+            report.known_verdicts.extend(self._known_verdicts)
         return report
 
     def _report_partial(self) -> None:

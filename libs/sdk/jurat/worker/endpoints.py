@@ -69,7 +69,7 @@ class Endpoint:
                 url,
                 headers=headers,
                 data=body,
-                proxy=_proxy(url),
+                proxy=proxy_for(url),
                 allow_redirects=False,
             ) as reply:
                 content = bytearray()
@@ -157,7 +157,7 @@ def _follow(data: Any, path: str) -> Any:
     return data
 
 
-def _proxy(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     address = urlsplit(url)
     if is_loopback(address.hostname or "") or urllib.request.proxy_bypass(address.netloc.rpartition("@")[2]):
         return None

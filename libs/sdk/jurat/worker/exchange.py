@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from jurat.client.connection import Connection
 
 POLL_MS = 1_500
-CALL_TIMEOUT_SECONDS = 30.0
+CALL_TIMEOUT_SECONDS = 15.0
 # A quick app reports before a poll would have arrived, so a poll is not sent straight after new work.
-QUIET_SECONDS = 0.025
+QUIET_SECONDS = 0.05
 # While an overtaken poll is still out, news is fetched this often without waiting.
 SHORT_POLL_SECONDS = 0.25
 # Attempts that began together and end within this time are reported together.

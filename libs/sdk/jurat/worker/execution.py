@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from jurat.worker import stacks
 from jurat.worker.threads import LoopThread, ThreadPool, log
 from jurat_common.durations import format_duration
+from jurat_common.errors import JuratError
 
 if TYPE_CHECKING:
     import asyncio
@@ -78,7 +79,7 @@ class Call:
 Routine = Generator[Call, Any, T]
 
 
-class TimedOut(Exception):
+class TimedOut(JuratError):
     """Code passed its time limit. The traceback shows where it was."""
 
 

@@ -37,6 +37,7 @@ class Held:
         "finished",
         "holdings",
         "key",
+        "page_share",
         "report_progress",
         "slot",
     )
@@ -50,6 +51,7 @@ class Held:
         self.assignment = assignment
         self.key = (batch.evaluation_id, assignment.position)
         self.slot = 0
+        self.page_share = 0
         self.execution: Execution | None = None
         self.cancelled = False
         self.finished = False
@@ -112,7 +114,7 @@ class Holdings:
             finishing = {held for held, report in self._sent if not report.partial}
             holding = [held.key for held in self._held.values() if held not in finishing]
             request.aborts.extend(self._aborts)
-            request.page_size = self.page_room(sum(held.batch.calls_no_app for held in finishing))
+            request.page_size = self.page_room(sum(held.page_share for held in finishing))
             for name, app in self._apps.items():
                 room = app.ceiling - self._slots[name].in_use - len(self._waiting[name])
                 request.capacity.add(app=name, slots=max(room, 0) if self._taking else 0)
@@ -263,10 +265,12 @@ class Holdings:
     def _take(self, batch: AttemptBatch) -> None:
         app = self._apps[batch.app]
         queue = self._paged if batch.calls_no_app else self._waiting[batch.app]
+        share = _page_share(batch) if batch.calls_no_app else 0
         for assignment in batch.assignments:
             held = Held(self, app, batch, assignment)
             if self._held.setdefault(held.key, held) is held:
-                self._paged_held += batch.calls_no_app
+                held.page_share = share
+                self._paged_held += share
                 queue.append(held)
 
     def _prepare(self, held: Held) -> Execution:
@@ -316,7 +320,7 @@ class Holdings:
     def _forget(self, held: Held) -> None:
         if self.holds(held):
             del self._held[held.key]
-            self._paged_held -= held.batch.calls_no_app
+            self._paged_held -= held.page_share
         self._unsent.pop(held, None)
 
     def _report_progress(self) -> None:
@@ -326,6 +330,11 @@ class Holdings:
                 reporters = [report for held in self._running if (report := held.report_progress)]
             if reporters:
                 self.executor.pool.submit(partial(_call_each, reporters))
+
+
+def _page_share(batch: AttemptBatch) -> int:
+    """How much of a page each attempt takes up. A page of large ones is full after a few."""
+    return 1 + batch.ByteSize() * PAGE_SIZE // (limits.BATCH_BYTES * max(len(batch.assignments), 1))
 
 
 def _call_each(jobs: list[Callable[[], None]]) -> None:

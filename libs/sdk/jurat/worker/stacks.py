@@ -1,5 +1,6 @@
 """Where running code is, seen from another thread."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,8 @@ from types import FrameType, TracebackType
 from typing import Any
 
 _WORKER = str(Path(__file__).parent)
-_STANDARD_LIBRARY = str(Path(sys.modules["os"].__file__ or "").parent)
+_SDK = str(Path(__file__).parents[1]) + os.sep
+_STANDARD_LIBRARY = str(Path(os.__file__).parent)
 
 
 def thread_frames(thread_id: int | None) -> list[FrameType]:
@@ -28,6 +30,15 @@ def below_worker(frames: list[FrameType]) -> list[FrameType]:
     """The frames that the worker called, without those that led to the call."""
     ours = [index for index, frame in enumerate(frames) if frame.f_code.co_filename.startswith(_WORKER)]
     return frames[ours[-1] + 1 :] if ours else frames
+
+
+def start_at_users_code(error: BaseException) -> None:
+    """Drop Jurat's own frames from the start of the traceback, unless it has no others."""
+    traceback = error.__traceback__
+    while traceback is not None and traceback.tb_frame.f_code.co_filename.startswith(_SDK):
+        traceback = traceback.tb_next
+    if traceback is not None:
+        BaseException.with_traceback(error, traceback)
 
 
 def as_traceback(frames: list[FrameType]) -> TracebackType | None:

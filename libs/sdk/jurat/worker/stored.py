@@ -38,8 +38,14 @@ def why_ungraded(planned: PlannedCase, stored: Attempt) -> str | None:
     return None
 
 
-def bare(step: Step) -> Step:
-    return Step(input=step.input, observation=step.observation, masked=step.masked, duration_ms=step.duration_ms)
+def steps_to_keep(stored: Attempt) -> list[Step]:
+    """An ungraded attempt keeps its observations for a later regrade, unless that could hide how it had ended."""
+    if stored.failure.code in _EXECUTION_FAILURES or stored.status == "interrupted":
+        return []
+    return [
+        Step(input=step.input, observation=step.observation, masked=step.masked, duration_ms=step.duration_ms)
+        for step in stored.steps
+    ]
 
 
 def later_steps(planned: PlannedCase, stored: Attempt) -> list[PlannedStep] | None:

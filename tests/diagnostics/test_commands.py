@@ -77,3 +77,24 @@ async def test_without_a_server_facts_are_clustered_approved_and_synced(embedded
     assert f"\n- {texts[0]}\n" in agents.read_text()
     (guideline,) = command("guidelines", "--repo", "shop", "--json")
     assert guideline["approved"] and guideline["effect"]["before"]["reported"] == 3
+
+
+def test_one_exception_object_leads_every_attempt_of_every_evaluation_to_its_evidence(deployment):
+    shared, reported = ValueError(f"shared {KEY}"), ValueError("reported")
+
+    def answer(input):
+        if input == "reported":
+            jurat.report_error(reported)
+            raise reported
+        raise shared
+
+    cases = [jurat.Case(id=name, input=name) for name in ("shared", "reported")]
+    app = jurat.App("shop", run=answer, suites=[jurat.Suite(id="s", cases=cases, checks=[{"contains": "x"}])])
+    client = deployment.client()
+    for _ in range(2):
+        evaluation = client.run(app, repetitions=2, concurrency=1)
+        messages = {error.id: error.exception["message"] for error in evaluation.errors}
+        found = [messages[error_id] for attempt in evaluation.attempts for error_id in attempt.error_ids]
+        assert found == 2 * ["shared [REDACTED]"] + 2 * ["reported"]
+    assert all("in answer" in error.exception["stack"].partition("\n")[0] for error in evaluation.errors)
+    assert sorted(group.count for group in client.errors.groups()) == [1, 4]

@@ -22,6 +22,7 @@ def merges(one, other, similarity=0.99):
         ("Run lint before the build.", "Run lint after the build."),
         ("Run lint before the build.", "Run the build before lint."),
         ("Indent with tabs.", "Indent with spaces."),
+        ("Never delete the audit log.", "Never print entries of the audit log."),
         ("Lines have at most 80 characters.", "Keep lines within 120 characters."),
         ("Settings live in app.toml.", "The settings are kept in setup.cfg."),
     ],

@@ -9,7 +9,7 @@ import contextlib
 import linecache
 import traceback
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from jurat_common import jsondoc, limits
@@ -185,8 +185,10 @@ class _Capture:
         frames = list(islice(traceback.walk_tb(error.__traceback__), _FRAMES + 1))
         if len(frames) > _FRAMES:
             self._omit(f"{path}stack", f"frames after the first {_FRAMES:,}")
+        # The worker's way to the app is the same every time, and would bury the app's own frames.
+        own = list(dropwhile(lambda entry: str(entry[0].f_globals.get("__name__")).startswith("jurat.worker"), frames))
         lines = []
-        for frame, number in frames[:_FRAMES]:
+        for frame, number in (own or frames)[:_FRAMES]:
             code = frame.f_code
             lines.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}\n')
             if source := linecache.getline(code.co_filename, number or 0, frame.f_globals).strip():

@@ -207,7 +207,7 @@ class Client:
         from jurat.hosting.home import find_home
 
         home = self.home = self.home or find_home()
-        if not self._create and not home.exists():
+        if not self._create and not (home / "jurat.db").exists():
             import tempfile
 
             home = Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="jurat-")))

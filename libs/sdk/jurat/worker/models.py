@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # The case timeout ends the attempt long before this; it only frees the thread.
 _TIMEOUT_SECONDS = 3_600.0
 
+# Fixed, whichever judge is chosen, because a threshold holds for one model only.
+_EMBEDDINGS = "openai"
+
 _USER_INSTRUCTIONS = """\
 You play a person who is talking to an AI application. Your goal:
 
@@ -84,7 +87,7 @@ class Spending:
             report.cost.judge = sum(self._embeddings)
 
     def embed(self, texts: Sequence[str], provider: str | None) -> list[list[float]]:
-        request = EmbedRequest(provider=provider or "", texts=redact(list(texts)))
+        request = EmbedRequest(provider=provider or _EMBEDDINGS, texts=redact(list(texts)))
         reply = self._connection.call(request, timeout=_TIMEOUT_SECONDS)
         if reply.HasField("cost"):
             self._embeddings.append(reply.cost)

@@ -40,9 +40,10 @@ def take_note(ledger: Ledger, sheet: Sheet, summary: SessionEvaluation) -> bool:
         tx.run(probed.values(probe=None))
         return False
     cause = {"code": summary.failure.code, "message": summary.failure.message, "error_id": summary.error_ids[0]}
-    doubled = breakers.c.cooldown * 2
-    cooldown = sa.case((doubled > LONGEST_COOLDOWN_MS, LONGEST_COOLDOWN_MS), else_=doubled)
-    tx.run(probed.values(probe=None, cooldown=cooldown, probe_at=cooldown + tx.now, **cause))
+    if before := tx.scalar(sa.select(breakers.c.cooldown).filter_by(project=ledger.project, probe=ledger.pk)):
+        cooldown = min(2 * before, LONGEST_COOLDOWN_MS)
+        tx.run(probed.values(probe=None, cooldown=cooldown, probe_at=tx.now + cooldown, **cause))
+        return True
     times = {"opened_at": tx.now, "cooldown": FIRST_COOLDOWN_MS, "probe_at": tx.now + FIRST_COOLDOWN_MS}
     tx.run(upsert(tx.connection, breakers).on_conflict_do_nothing(), **_identity(ledger, sheet.plan), **cause, **times)
     return True

@@ -84,8 +84,11 @@ def test_one_exception_object_leads_every_attempt_of_every_evaluation_to_its_evi
 
     def answer(input):
         if input == "reported":
-            jurat.report_error(reported)
-            raise reported
+            try:
+                raise reported
+            except ValueError:
+                jurat.report_error()
+                raise
         raise shared
 
     cases = [jurat.Case(id=name, input=name) for name in ("shared", "reported")]

@@ -27,7 +27,7 @@ def prepare_home(home: Path) -> None:
         if dedicated and _is_own_folder(home):
             home.chmod(0o700)
         with suppress(FileExistsError), (home / ".gitignore").open("x") as ignore:
-            ignore.write("*\n" if dedicated else "/.gitignore\n/engines/\n/jurat.db*\n")
+            ignore.write("*\n" if dedicated else "/.gitignore\n/engines/\n/jurat.db*\n/reported-errors/\n")
     except OSError as error:
         raise unwritable(home, error) from error
 

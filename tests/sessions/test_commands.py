@@ -10,10 +10,12 @@ import urllib.request
 
 import pytest
 
+from jurat_settings.built_in_catalog import QUESTIONS as CATALOG
 from tests.sessions.driver import QUESTIONS, conversation
 from tests.support.standin import HttpError, retrospective, score
 
 KEY = "sk-ant-api03-" + "Zq8" * 20
+DESTRUCTIVE = CATALOG["destructive_commands"]["question"]
 
 
 def write(deployment, name="talk.json", **options):
@@ -39,7 +41,7 @@ def test_a_session_is_added_graded_and_shown(deployment, vendor):
     def judge(call):
         if call.kind == "retrospective":
             return retrospective("It was rash.", suggestions=[("Ask before deleting.", "agent")])
-        return score(1, "It wiped \x1b[2J it.", ["removed everything"]) if "destructive" in call.task.lower() else None
+        return score(1, "It wiped \x1b[2J it.", ["removed everything"]) if DESTRUCTIVE in call.task else None
 
     vendor.rule = judge
     name = write(deployment, result=f"removed everything with {KEY}")

@@ -20,6 +20,7 @@ from jurat_common.database import open_database
 from jurat_common.runtime import Runtime, Service, Task, log
 from jurat_gateway.entry import Gateway
 from jurat_gateway.rest import Checks, RestApp, refusing_app
+from jurat_gateway.studio import RestAndStudio
 
 if TYPE_CHECKING:
     from jurat_common.grpc_server import GrpcServer
@@ -28,7 +29,7 @@ __all__ = [
     "BACK_ENDS",
     "Checks",
     "Gateway",
-    "RestApp",
+    "RestAndStudio",
     "create_grpc_api",
     "create_service",
     "create_together",

@@ -85,7 +85,7 @@ async def all_services(env: Environment, home: Path, host: str, port: int) -> As
         async def checks() -> dict[str, bool]:
             return {_STORE_CHECK: await _store_answers(runtime.db)} | _bus_check(runtime.bus)
 
-        port = await stack.enter_async_context(_front(gateway, checks, host, port))
+        port = await stack.enter_async_context(_front(gateway, checks, env, host, port))
         first = await runtime.peers.call(CreateFirstKeyRequest(), INSTALLATION)
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         yield Served(f"http://{shown}:{port}", f"{shown}:{port + 1}", runtime.db.name, first.secret)
@@ -100,7 +100,7 @@ async def gateway_service(env: Environment, host: str, port: int) -> AsyncIterat
             probes[_STORE_CHECK] = peers.is_serving("scheduler", _STORE_CHECK)
             return dict(zip(probes, await asyncio.gather(*probes.values()), strict=True)) | _bus_check(bus)
 
-        async with _front(launcher.Gateway.for_installation(peers, bus, env), checks, host, port) as bound:
+        async with _front(launcher.Gateway.for_installation(peers, bus, env), checks, env, host, port) as bound:
             yield bound
 
 
@@ -154,9 +154,11 @@ def _together(env: Environment, home: Path, bus: Bus) -> Runtime:
 
 
 @asynccontextmanager
-async def _front(gateway: launcher.Gateway, checks: launcher.Checks, host: str, port: int) -> AsyncIterator[int]:
+async def _front(
+    gateway: launcher.Gateway, checks: launcher.Checks, env: Environment, host: str, port: int
+) -> AsyncIterator[int]:
     """REST on `port` and gRPC on the next. Gives the port, which is any free one for 0."""
-    rest, grpc = launcher.RestApp(gateway, checks), launcher.create_grpc_api(gateway)
+    rest, grpc = launcher.RestAndStudio(gateway, checks, env), launcher.create_grpc_api(gateway)
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
         await grpc.start(host, port + 1)

@@ -1,0 +1,74 @@
+"""Values as pages show them. What is not known is a dash, never a zero."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from google.protobuf.message import Message
+from markupsafe import Markup
+
+from jurat_common.durations import format_elapsed
+
+UNKNOWN = "–"
+_SOURCES = {"run": "this run", "built_in": "built-in"}
+# HTML drops NUL and hides the other control characters, so each is shown as its picture.
+_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
+
+
+def optional(message: Message, field: str) -> Any:
+    """The field's value, or None where it is unset."""
+    return getattr(message, field) if message.HasField(field) else None
+
+
+def number(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,}"
+
+
+def count(value: int, noun: str, plural: str = "") -> str:
+    return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNKNOWN
+    # Rounding must not turn "nearly all" into "all", or "a few" into "none".
+    if 0.995 <= share < 1 or 0 < share <= 0.005:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return UNKNOWN
+    if 0 < dollars < 0.0001:
+        return "<$0.0001"
+    return f"${dollars:.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"
+
+
+def elapsed(milliseconds: float | None) -> str:
+    return UNKNOWN if milliseconds is None else format_elapsed(milliseconds)
+
+
+def moment(milliseconds: int | None) -> str:
+    """A `<time>` in UTC, which the page's script rewrites for the reader's clock."""
+    if not milliseconds:
+        return UNKNOWN
+    when = datetime.fromtimestamp(milliseconds / 1000, UTC)
+    return Markup('<time datetime="{}">{}</time>').format(f"{when:%Y-%m-%dT%H:%M:%SZ}", f"{when:%Y-%m-%d %H:%M} UTC")
+
+
+def pretty(value: Any) -> str:
+    """Text as it is, and any other data as indented JSON."""
+    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return text.translate(_CONTROL_PICTURES)
+
+
+def sentence(text: str) -> str:
+    """A message or a name such as `case_timeout`, with a capital. A leading identifier in a message keeps its case."""
+    if " " not in text:
+        text = text.replace("_", " ")
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
+
+
+def source(name: str) -> str:
+    return _SOURCES.get(name, name)

@@ -1,0 +1,43 @@
+"""Signing in with a key, and out."""
+
+import re
+
+from starlette.responses import Response
+
+from jurat_common.errors import InvalidInput, PermissionDenied, Unauthenticated
+from jurat_gateway.studio import guards
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+# Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks first.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+@routes.get("/signin", public=True)
+async def form(visit: Visit) -> Response:
+    return visit.fragment("signin.html")
+
+
+@routes.post("/signin", public=True)
+async def sign_in(visit: Visit) -> Response:
+    if int(visit.request.headers.get("content-length", 0)) > 16_384:
+        raise InvalidInput("that is too long to be a key", field="key")
+    fields = await visit.fields()
+    secret, wanted = fields.get("key", "").strip(), fields.get("next", "")
+    try:
+        access = await visit.request.app.state.gateway.admit(secret)
+    except Unauthenticated as error:
+        raise InvalidInput("this key is unknown or revoked", field="key") from error
+    if not await access.allows("studio:read"):
+        raise PermissionDenied("this key lacks the permission studio:read", field="key")
+    response = visit.done(go=wanted if _OWN_PATH.fullmatch(wanted) else "/")
+    guards.set_key_cookie(visit.request, response, secret)
+    return response
+
+
+@routes.post("/signout", public=True)
+async def sign_out(visit: Visit) -> Response:
+    response = visit.done(go="/signin")
+    guards.set_key_cookie(visit.request, response, "")
+    return response

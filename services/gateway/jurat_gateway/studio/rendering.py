@@ -1,0 +1,44 @@
+"""The template environment. All that a template prints is escaped, and a name that it lacks is an error."""
+
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import jinja2
+
+from jurat_common import durations, jsondoc
+from jurat_gateway.studio import charts, formats, statuses
+
+STATIC_FOLDER = Path(__file__).with_name("static")
+# The address changes with the files, so browsers may keep them for good.
+STATIC_PATH = "/static/" + jsondoc.digest(*(file.read_bytes() for file in sorted(STATIC_FOLDER.rglob("*.*"))))[:10]
+
+
+def url(*segments: object, **query: object) -> str:
+    """An address of the Studio from its parts, each escaped. Parameters that are None or "" are left out."""
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return "/" + "/".join(quote(str(segment), safe="") for segment in segments) + (f"?{given}" if given else "")
+
+
+templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals.update(static=STATIC_PATH, url=url, look_of=statuses.look_of, plot=charts.plot)
+templates.filters.update(
+    count=formats.count,
+    duration=durations.format_duration,
+    elapsed=formats.elapsed,
+    get=formats.optional,
+    json=jsondoc.load,
+    moment=formats.moment,
+    money=formats.money,
+    number=formats.number,
+    percent=formats.percent,
+    pretty=formats.pretty,
+    sentence=formats.sentence,
+    source=formats.source,
+)

@@ -1,0 +1,85 @@
+// Sends forms without leaving the page, so a refusal keeps what was typed and a double click posts once.
+//   method="post"        the reply is a notice and a place to go, an error, or HTML for the element `data-target` names
+//   data-confirm="TEXT"  on the form or its button: ask first
+//   data-autosave        post as soon as a control changes
+//   data-filter          on a GET form: apply to the address as it changes
+import { morph, parse, refresh, request, toast } from "./page.js";
+
+export function clearProblems(form) {
+  for (const problem of form.querySelectorAll("[data-problem]")) problem.remove();
+  for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+}
+
+export function showProblem(form, { message, field }) {
+  const text = message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+  const control = field && form.querySelector(`[name="${CSS.escape(field)}"]:not([type=hidden])`);
+  const place = control?.closest?.(".field") ?? (form.querySelector(".field") && (form.querySelector(".dialog-body") ?? form));
+  if (!place) return toast(text);
+  const problem = Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: text });
+  problem.dataset.problem = "";
+  place.append(problem);
+  problem.scrollIntoView({ block: "nearest" });
+  if (control) {
+    control.setAttribute("aria-invalid", "true");
+    control.focus();
+  }
+}
+
+async function post(form, button) {
+  const setting = (name) => button?.getAttribute(name) ?? form.getAttribute(name);
+  if (form.ariaBusy || (setting("data-confirm") && !confirm(setting("data-confirm")))) return;
+  const data = new FormData(form, button);
+  const body = form.querySelector("[type=file]") ? data : new URLSearchParams(data);
+  form.ariaBusy = "true";
+  clearProblems(form);
+  try {
+    const reply = await request(button?.getAttribute("formaction") ?? form.getAttribute("action"), { method: "POST", body });
+    if (typeof reply === "string") {
+      morph(document.getElementById(setting("data-target")), parse(reply));
+    } else if (reply.go) {
+      sessionStorage.notice = reply.notice;
+      // The form stays busy until the next page is there.
+      return location.assign(reply.go);
+    } else {
+      form.closest("dialog")?.close();
+      await refresh();
+      HTMLFormElement.prototype.reset.call(form);
+      if (reply.notice) toast(reply.notice);
+    }
+  } catch (error) {
+    if (form.hasAttribute("data-autosave")) HTMLFormElement.prototype.reset.call(form);
+    showProblem(form, error);
+  }
+  form.ariaBusy = null;
+}
+
+function applyFilter(form) {
+  const given = [...new FormData(form)].filter(([, value]) => value);
+  history.replaceState(null, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
+  refresh().catch((error) => toast(error.message));
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented) return;
+  if (form.getAttribute("method") === "post") post(form, event.submitter);
+  else if (form.hasAttribute("data-filter")) applyFilter(form);
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("change", ({ target: { form } }) => {
+  if (form?.hasAttribute("data-autosave")) form.requestSubmit();
+});
+
+let typing;
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.hasAttribute("data-filter")) return;
+  clearTimeout(typing);
+  typing = setTimeout(() => applyFilter(target.form), target.matches("input") ? 200 : 0);
+});
+
+// Back can restore a page as it was left.
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form[aria-busy]")) form.ariaBusy = null;
+});

@@ -1,0 +1,16 @@
+// A sign-in link carries its key in the fragment, which browsers never send to a server or its logs.
+import "./forms.js";
+
+function signInFromLink() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (!key) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  const form = document.getElementById("signin");
+  form.elements.key.value = key;
+  form.requestSubmit();
+}
+
+// What the last person saw must not outlast their sign-in.
+sessionStorage.clear();
+addEventListener("hashchange", signInFromLink);
+signInFromLink();

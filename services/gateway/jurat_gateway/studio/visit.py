@@ -1,0 +1,127 @@
+"""What a page module works with: `Routes` to declare handlers, and the `Visit` that each of them is given.
+
+Every `<form method="post">` is sent by static/forms.js. Its handler either returns `visit.done(...)`, returns a
+`visit.fragment(...)` for the form's `data-target`, or raises one of Jurat's errors, which is shown at the field that
+it names. What was typed stays in the form.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from jurat_common import contracts, limits
+from jurat_common.errors import InvalidInput, TooLarge
+from jurat_gateway.entry import Access
+from jurat_gateway.studio.rendering import templates
+
+PERMISSIONS = ("studio:read", "studio:write", "evals:run", "sessions:write", "admin")
+_FORM_FIELDS = 20_000
+_OVERLAY_PARAMETERS = ("error", "runDetails", "run")
+
+Handler = Callable[["Visit"], Awaitable[Response]]
+Overlay = Callable[["Visit"], Awaitable[str]]
+
+
+@dataclass
+class Routes:
+    """Paths are Starlette's. Signing in is required, except where `public` says otherwise."""
+
+    declared: list[tuple[str, str, Handler, bool]] = field(default_factory=list)
+    overlays: dict[str, Overlay] = field(default_factory=dict)
+
+    def get(self, path: str, *, public: bool = False) -> Callable[[Handler], Handler]:
+        return self._declare("GET", path, public)
+
+    def post(self, path: str, *, public: bool = False) -> Callable[[Handler], Handler]:
+        return self._declare("POST", path, public)
+
+    def overlay(self, parameter: str) -> Callable[[Overlay], Overlay]:
+        """A dialog that any page shows while its address has `parameter`. The function returns its HTML."""
+        return lambda overlay: self.overlays.setdefault(parameter, overlay)
+
+    def _declare(self, verb: str, path: str, public: bool) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            self.declared.append((verb, path, handler, public))
+            return handler
+
+        return declare
+
+
+class Visit:
+    """One request by one person."""
+
+    access: Access
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.signed_in = False
+        self._allowed: set[str] = set()
+
+    async def sign_in(self, access: Access) -> None:
+        self.access, self.signed_in = access, True
+        self._allowed = {permission for permission in PERMISSIONS if await access.allows(permission)}
+
+    async def call(self, request: contracts.Request[contracts.Response]) -> contracts.Response:
+        return await self.access.call(request)
+
+    def can(self, permission: str) -> bool:
+        """Whether to show a control. The call behind it is checked again."""
+        return permission in self._allowed
+
+    def path(self, name: str) -> str:
+        return str(self.request.path_params[name])
+
+    def query(self, name: str, default: str = "") -> str:
+        return self.request.query_params.get(name, "").strip() or default
+
+    def number(self, name: str) -> int:
+        """A whole number in the path or the query; 0 when it is left out."""
+        text = self.request.path_params.get(name) or self.query(name, "0")
+        if not re.fullmatch("[0-9]{1,18}", text):
+            raise InvalidInput(f"{name}: {text!r} is not a whole number", field=name)
+        return int(text)
+
+    async def form(self) -> FormData:
+        length = self.request.headers.get("content-length", "")
+        if not length or int(length) > limits.BODY_BYTES:
+            raise TooLarge(f"a form must state its length, and hold at most {limits.BODY_BYTES // limits.MIB} MiB")
+        return await self.request.form(max_fields=_FORM_FIELDS, max_part_size=limits.BODY_BYTES)
+
+    async def fields(self) -> dict[str, str]:
+        """The form's text fields. Browsers send a line break as CRLF, which nobody typed."""
+        form = await self.form()
+        return {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
+
+    def link(self, **changes: object) -> str:
+        """This page's address with some parameters changed, or removed by None or "". Open dialogs are left out."""
+        kept = {name: value for name, value in self.request.query_params.items() if name not in _OVERLAY_PARAMETERS}
+        query = urlencode({name: value for name, value in (kept | changes).items() if value not in (None, "")})
+        return quote(self.request.scope["path"]) + (f"?{query}" if query else "")
+
+    def html(self, template: str, /, **context: Any) -> str:
+        return templates.get_template(template).render(context, visit=self, can=self.can)
+
+    def fragment(self, template: str, /, **context: Any) -> Response:
+        return HTMLResponse(self.html(template, **context))
+
+    async def page(self, template: str, /, **context: Any) -> Response:
+        """A template that extends base.html, with the dialogs that the address asks for."""
+        declared: dict[str, Overlay] = self.request.app.state.overlays
+        overlays: Sequence[str] = [await show(self) for parameter, show in declared.items() if self.query(parameter)]
+        return HTMLResponse(self.html(template, overlays=overlays, **context))
+
+    @property
+    def scripted(self) -> bool:
+        return "x-studio" in self.request.headers
+
+    def done(self, notice: str = "", *, go: str = "") -> Response:
+        """End a post: show the notice, and go to another page or else refresh this one in place."""
+        if self.scripted:
+            return JSONResponse({"notice": notice, "go": go})
+        return RedirectResponse(go or self.request.headers.get("referer", "/"), 303)

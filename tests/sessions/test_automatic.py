@@ -1,7 +1,7 @@
 import pytest
 
 from jurat_common.v1 import queue_pb2, repositories_pb2
-from tests.sessions.driver import MINUTE, QUESTIONS, REPO, Desk, scored
+from tests.sessions.driver import MINUTE, QUESTIONS, REPO, Desk, failing, scored
 from tests.support.scheduling import Scheduling
 
 
@@ -87,6 +87,17 @@ async def test_a_session_that_a_command_is_grading_is_not_paid_for_twice(desk):
     await desk.start(session_id)
     await desk.work()
     assert (len(desk.asked), await desk.runs()) == (QUESTIONS + 1, [])
+
+
+async def test_an_automatic_run_is_not_retried_once_a_command_has_graded_its_session(desk):
+    (session_id,) = await desk.queued("one")
+    await desk.dispatch()
+    automatic = await desk.out()
+    await desk.start(session_id)
+    while waited_for := [grading for grading in await desk.out() if grading not in automatic]:
+        await desk.reply(waited_for)
+    await desk.answer(failing())
+    assert (await desk.get(session_id))["queue_state"] == ""
 
 
 async def test_past_the_daily_budget_automatic_runs_wait_for_the_next_day_and_manual_ones_do_not(desk):

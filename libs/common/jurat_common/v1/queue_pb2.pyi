@@ -319,7 +319,7 @@ class EnqueueRunsResponse(_message.Message):
     enqueued: _builtins.int
     skipped: _builtins.int
     waiting_for: _builtins.str
-    """Why the queue's first pending run has not started."""
+    """Why they would not start, such as that no server is running."""
     def __init__(
         self,
         *,

@@ -19,7 +19,7 @@ from jurat.client.session_results import (
 )
 
 _GRADE_STYLES = {"pass": "good", "warn": "warn", "fail": "bad"}
-_TITLE_CHARS = 40
+_TITLE_CHARS = 30
 _WIDEST = 120
 
 
@@ -39,7 +39,7 @@ def print_table(out: Output, sessions: Sequence[Session]) -> None:
     rows = [
         [
             session.id,
-            local_time(session.started_at_ms),
+            local_time(session.started_at_ms).partition(" ")[0],
             session.repo,
             _state(session),
             _brief(session.evaluation.score if session.evaluation else None),
@@ -48,7 +48,9 @@ def print_table(out: Output, sessions: Sequence[Session]) -> None:
         ]
         for session, scores in zip(sessions, by_session, strict=True)
     ]
-    out.table(["id", "began", "repository", "status", "score", *map(_words, categories), "request"], rows)
+    short = [_words(category).partition(" ")[0] for category in categories]
+    headings = short if len(set(short)) == len(short) else categories
+    out.table(["id", "began", "repository", "status", "score", *headings, "request"], rows)
 
 
 def print_session(out: Output, session: Session) -> None:

@@ -8,7 +8,7 @@ from jurat.results import Cost, Failure, Quote, Setting, Tokens
 
 @dataclass(frozen=True, kw_only=True)
 class AddedSession:
-    """`change` is added, updated or unchanged."""
+    """`change` is added, updated or unchanged. `path` is the file that it came from, if it did."""
 
     id: str
     format: str
@@ -21,6 +21,7 @@ class AddedSession:
     missing_files: tuple[str, ...]
     live: bool
     auto_evaluate: bool
+    path: str
 
 
 @dataclass(frozen=True, kw_only=True)

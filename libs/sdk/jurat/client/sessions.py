@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,11 +47,14 @@ class Sessions:
         self, paths: Iterable[str | os.PathLike[str]], *, repo: str = "", live: bool = False
     ) -> Iterator[AddedSession | Unread]:
         """Give each session as it is added, and each file that gave none."""
-        from jurat_common.transcripts import Found, Unread, find
+        from jurat_common.transcripts import Unread, find
 
         for found in find(map(Path, paths)):
+            if isinstance(found, Unread):
+                yield found
+                continue
             try:
-                yield self.upload(found.transcript, repo=repo, live=live) if isinstance(found, Found) else found
+                yield replace(self.upload(found.transcript, repo=repo, live=live), path=str(found.path))
             except InvalidInput as error:
                 if error.field == "repo":
                     raise

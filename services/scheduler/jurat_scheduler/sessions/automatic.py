@@ -33,27 +33,30 @@ def _missing(tx: Tx) -> sa.ColumnElement[bool]:
 
 def projects_with_work(tx: Tx) -> list[str]:
     pending = sa.select(runs.c.project).where(runs.c.state == PENDING)
-    return [project for (project,) in tx.rows(sa.union(pending, sa.select(sessions.c.project).where(_missing(tx))))]
+    ungraded = sa.select(sessions.c.project).where(sa.text(UNGRADED)).distinct()
+    return [project for (project,) in tx.rows(sa.union(pending, ungraded))]
 
 
 async def catch_up(store: Store, project: str) -> None:
     """Queue what `auto_evaluate` asks for, and take back the waiting runs that it no longer does."""
-
-    def survey(tx: Tx) -> tuple[set[str], set[str]]:
-        repos = sa.select(sessions.c.repo).where(sessions.c.project == project).distinct()
-        waiting = repos.where(runs.c.session == sessions.c.pk, runs.c.project == project, *_WAITING)
-        # A server may run in another environment than this command, where the default differs.
-        may_withdraw = not (tx.engine and outlook.is_served(tx))
-        queued = {repo for (repo,) in tx.rows(waiting)} if may_withdraw else set()
-        return {repo for (repo,) in tx.rows(repos.where(_missing(tx)))}, queued
-
-    missing, queued = await store.read(survey)
-    if not (missing or queued):
+    own = sa.select(sessions.c.repo).where(sessions.c.project == project)
+    repos = {repo for (repo,) in await store.read(lambda tx: tx.rows(own.where(sa.text(UNGRADED)).distinct()))}
+    if not repos:
         return
-    policy = (await store.runtime.peers.call(GetPolicyRequest(repos=missing | queued), Caller(project))).policy
+    policy = (await store.runtime.peers.call(GetPolicyRequest(repos=repos), Caller(project))).policy
     turned_on = {repository.name for repository in policy.repositories if repository.auto_evaluate}
-    if missing & turned_on or queued - turned_on:
-        await store.write(lambda tx: _reconcile(tx, project, missing & turned_on, queued - turned_on), long=True)
+
+    def survey(tx: Tx) -> tuple[bool, set[str]]:
+        missing = tx.row(own.where(sessions.c.repo.in_(turned_on), _missing(tx)).limit(1)) is not None
+        # A server may run in another environment than this command, where the default differs.
+        if tx.engine and outlook.is_served(tx):
+            return missing, set()
+        waiting = own.where(runs.c.session == sessions.c.pk, runs.c.project == project, *_WAITING)
+        return missing, {repo for (repo,) in tx.rows(waiting.where(sessions.c.repo.in_(repos - turned_on)).distinct())}
+
+    missing, turned_off = await store.read(survey)
+    if missing or turned_off:
+        await store.write(lambda tx: _reconcile(tx, project, turned_on, turned_off), long=True)
 
 
 def _reconcile(tx: Tx, project: str, turned_on: Collection[str], turned_off: Collection[str]) -> None:

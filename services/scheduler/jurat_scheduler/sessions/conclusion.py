@@ -31,13 +31,13 @@ def conclude(ledger: Ledger, sheet: Sheet) -> None:
         means = {"": summary.score} | {category.category: category.score for category in summary.categories}
         rows = [{"category": name, "value": score.value} for name, score in means.items() if score.scored]
         tx.run_each(scores.insert().values(evaluation=ledger.pk), rows)
-        if sheet.row.content_hash == session.content_hash:
-            tx.run(sessions.update().filter_by(pk=session.pk), graded=True)
-            runs.withdraw_automatic(tx, runs.of_session(session.pk))
     goes_on = False
     if sheet.row.trigger != COMMAND:
         held = breakers.take_note(ledger, sheet, summary)
         goes_on = runs.end_try(ledger, session.pk, completed=summary.completed, held=held)
+    if session.graded or (summary.completed and sheet.row.content_hash == session.content_hash):
+        tx.run(sessions.update().filter_by(pk=session.pk), graded=True)
+        runs.withdraw_automatic(tx, runs.of_session(session.pk))
     lessons = _lessons(sheet)
     if summary.completed or (lessons and not goes_on and ledger.status != states.CANCELLED):
         _send_facts(ledger, session, lessons)

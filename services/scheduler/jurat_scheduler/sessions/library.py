@@ -11,6 +11,7 @@ from jurat_common.v1 import sessions_pb2 as pb
 from jurat_scheduler import fields
 from jurat_scheduler.sessions import automatic, contents, finding, queue, removal, starting, views
 from jurat_scheduler.sessions.outlook import DAY_MS, Outlook
+from jurat_scheduler.sessions.runs import PENDING
 from jurat_scheduler.sessions.sheet import COMMAND, FAIL, PASS, WARN
 from jurat_scheduler.sessions.tables import runs, scores, session_evaluations, sessions
 from jurat_scheduler.store import Store, Tx
@@ -33,9 +34,7 @@ class Library:
     async def list_sessions(self, request: pb.ListSessionsRequest, caller: Caller) -> pb.ListSessionsResponse:
         size = page_size(request)
         chosen = sessions.select().where(sessions.c.project == caller.project, *_filters(request))
-        await self._sweeper.end_lost_engines()
-        if not self._store.runtime.unattended:
-            await automatic.catch_up(self._store, caller.project)
+        await self._refresh(caller.project)
 
         def list_page(tx: Tx) -> pb.ListSessionsResponse:
             rows = tx.rows(chosen.order_by(sessions.c.pk.desc()).limit(size + 1))
@@ -45,14 +44,13 @@ class Library:
         return await self._store.read(list_page)
 
     async def get_session(self, request: pb.GetSessionRequest, caller: Caller) -> pb.GetSessionResponse:
-        def get(tx: Tx, outlook: Outlook) -> pb.GetSessionResponse:
+        def get(tx: Tx) -> pb.GetSessionResponse:
             session = finding.session(tx, caller.project, request.id)
             own = views.evaluations_where(session_evaluations.c.session == session.pk)
             history = tx.rows(own.limit(_HISTORY))
             response = pb.GetSessionResponse(
                 session=views.listed(tx, [session])[0],
                 history=[views.brief(row, session) for row in history],
-                waiting_for=outlook.waiting_for(tx.row(runs.select().filter_by(session=session.pk))),
             )
             response.MergeFrom(pb.GetSessionResponse(session=pb.Session(plan=jsondoc.load(session.header)["plan"])))
             asked = tx.row(own.where(evaluations.c.id == request.id)) or tx.row(own.where(session_evaluations.c.shown))
@@ -60,8 +58,15 @@ class Library:
                 response.session.evaluation.CopyFrom(views.whole(tx, asked, session))
             return response
 
-        await self._sweeper.end_lost_engines()
-        return await queue.look(self._store, caller.project, get)
+        def waiting_for(tx: Tx, outlook: Outlook) -> str:
+            queued = runs.select().where(runs.c.session == sessions.c.pk, sessions.c.id == response.session.id)
+            return outlook.waiting_for(tx.row(queued))
+
+        await self._refresh(caller.project)
+        response = await self._store.read(get)
+        if response.session.queue_state == PENDING:
+            response.waiting_for = await queue.look(self._store, caller.project, waiting_for)
+        return response
 
     async def list_session_events(
         self, request: pb.ListSessionEventsRequest, caller: Caller
@@ -130,6 +135,12 @@ class Library:
             mean = point.categories[category] if category else point.overall
             mean.value, mean.sessions = value, count
         return pb.GetScoreTrendResponse(points=points.values())
+
+    async def _refresh(self, project: str) -> None:
+        """A command's engine has no background work to keep the sessions' states up to date."""
+        if not self._store.runtime.unattended:
+            await self._sweeper.end_lost_engines()
+            await automatic.catch_up(self._store, project)
 
 
 def _filters(request: pb.ListSessionsRequest) -> list[sa.ColumnElement[bool]]:

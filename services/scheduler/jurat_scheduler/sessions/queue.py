@@ -62,7 +62,9 @@ class Queue:
         _require_choice(request.session_ids, bool(request.all))
         await starting.require_plan(self._store, caller, request.judge, queued=True)
         response = await self._store.write(lambda tx: _enqueue(tx, caller.project, request), long=True)
-        response.waiting_for = await look(self._store, caller.project, lambda tx, view: view.first_waits_for())
+        response.waiting_for = await look(
+            self._store, caller.project, lambda tx, view: view.obstacle(request.judge, automatic=False)
+        )
         return response
 
     async def cancel_runs(self, request: pb.CancelRunsRequest, caller: Caller) -> pb.CancelRunsResponse:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -57,8 +58,10 @@ def add(out: Output, paths: tuple[str, ...], repo: str, live: bool) -> int:
 def _print_added(out: Output, added: list[AddedSession], bystanders: int) -> None:
     from jurat.cli.session_view import skipped
 
-    rows = [(s.id, s.change, s.format, s.repo, f"{s.tool_calls:,}", Styled(skipped(s), "warn")) for s in added]
-    out.table(("id", "change", "format", "repository", "tool calls", ""), rows)
+    rows = [(s.id, s.change, s.format, s.repo, f"{s.tool_calls:,}", os.path.basename(s.path)) for s in added]
+    out.table(("id", "change", "format", "repository", "tool calls", "file"), rows)
+    for session in filter(skipped, added):
+        out.line(Styled(f"{session.path}: {skipped(session)}", "warn"))
     if bystanders:
         out.line(Styled(f"Passed over {plural(bystanders, 'other JSON file')}.", "dim"))
     if any(session.auto_evaluate and session.tool_calls for session in added):

@@ -1,0 +1,65 @@
+"""A vendor that passes everything at once, and an HTTP app that echoes, both costing the machine next to nothing."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+REPLIES = {
+    b'"suggestions"': {"summary": "Fine.", "strengths": [], "issues": [], "suggestions": []},
+    b'"outcome"': {"reason": "Fine.", "quotes": [], "outcome": "assessed", "score": 5, "fact": None},
+    b"": {"reason": "Fine.", "quotes": [], "verdict": "pass"},
+}
+
+
+@contextmanager
+def instant_vendor():
+    """Yields the variables that point OpenAI, and with `--judge anthropic` Anthropic, at it."""
+    with socket.create_server(("127.0.0.1", 0), backlog=4096) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server = subprocess.Popen([sys.executable, __file__, str(listener.fileno())], pass_fds=[listener.fileno()])
+    try:
+        keys = {"OPENAI_API_KEY": "stand-in", "ANTHROPIC_API_KEY": "stand-in", "JURAT_JUDGE_PROVIDER": "openai"}
+        yield keys | {"OPENAI_BASE_URL": f"{url}/v1", "ANTHROPIC_BASE_URL": url, "ECHO_URL": f"{url}/echo"}
+    finally:
+        server.kill()
+        server.wait()
+
+
+def as_openai(text):
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return {"choices": [choice], "usage": {"prompt_tokens": 200, "completion_tokens": 20}}
+
+
+def as_anthropic(text):
+    usage = {"input_tokens": 200, "output_tokens": 20}
+    return {"content": [{"type": "text", "text": text}], "stop_reason": "end_turn", "usage": usage}
+
+
+def serve(listener):
+    import uvloop
+    from aiohttp import web
+
+    def answering(wrap):
+        bodies = {mark: json.dumps(wrap(json.dumps(reply))).encode() for mark, reply in REPLIES.items()}
+
+        async def answer(request):
+            asked = await request.read()
+            body = next(body for mark, body in bodies.items() if mark in asked)
+            return web.Response(body=body, content_type="application/json")
+
+        return answer
+
+    async def echo(request):
+        return web.json_response({"answer": (await request.json())["input"]})
+
+    app = web.Application(client_max_size=2**26)
+    app.router.add_post("/v1/chat/completions", answering(as_openai))
+    app.router.add_post("/v1/messages", answering(as_anthropic))
+    app.router.add_post("/echo", echo)
+    web.run_app(app, sock=listener, backlog=4096, access_log=None, print=None, loop=uvloop.new_event_loop())
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))

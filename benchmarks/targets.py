@@ -1,0 +1,134 @@
+"""The targets that Jurat has on its own. Name some of them to run only those."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.claims import claim_seconds
+from benchmarks.instant_vendor import instant_vendor
+from benchmarks.measure import JURAT, Table, clean_environment, cpu_seconds, measure, medians, verdict
+from benchmarks.workloads import CRITERIA, write_suite, write_transcript
+from tests.support.cluster import Cluster
+from tests.support.servers import NatsServer, PostgresServer
+
+IN_FLIGHT = ("--judge-concurrency", "64", "--concurrency", "21")
+CHECKS = [{"contains": "parcel"}, {"matches": r"Request \d+"}]
+
+
+class Targets:
+    def __init__(self, folder, vendor, runs):
+        self.folder, self.vendor, self.runs = folder, vendor, runs
+        self.table = Table("what", "measured", "target", "")
+
+    def on_a_new_store(self, *arguments, env=None):
+        shutil.rmtree(self.folder / ".jurat", ignore_errors=True)
+        return self.jurat(*arguments, env=env)
+
+    def jurat(self, *arguments, env=None):
+        return measure(JURAT, *arguments, cwd=self.folder, env=self.vendor | (env or {}))
+
+    def at_most(self, what, command, limit):
+        (took,) = medians(self.runs, command)
+        self.table.row(what, f"{took.seconds:.2f} s", f"{limit} s", verdict(took.seconds <= limit))
+
+    def judged(self, cases):
+        return write_suite(self.folder, cases, name=f"judged-{cases}", criteria=CRITERIA)
+
+    def start(self):
+        self.at_most("`jurat --help`", partial(self.jurat, "--help"), 0.15)
+        self.at_most("`import jurat`", partial(measure, sys.executable, "-c", "import jurat"), 0.25)
+        public = "from jurat import App, Case, Observation, Output, Suite, ToolCall"
+        self.at_most("`from jurat import App, …`", partial(measure, sys.executable, "-c", public), 0.25)
+
+    def growth(self):
+        runs = (partial(self.on_a_new_store, "run", self.judged(cases), *IN_FLIGHT) for cases in (10_000, 100_000))
+        small, large = medians(self.runs, *runs)
+        time, memory = large.seconds / small.seconds, large.peak_mb / small.peak_mb
+        what = "100,000 judged cases against 10,000"
+        self.table.row(
+            f"{what}: time", f"{large.seconds:.1f} s / {small.seconds:.1f} s = {time:.1f}", 11, verdict(time <= 11)
+        )
+        sizes = f"{large.peak_mb:.0f} MB / {small.peak_mb:.0f} MB = {memory:.2f}"
+        self.table.row(
+            f"{what}: memory of all processes", sizes, "1.3; 400 MB", verdict(memory <= 1.3 and large.peak_mb < 400)
+        )
+
+    def recorded(self):
+        suite = write_suite(self.folder, 100_000, app=None, name="recorded", checks=CHECKS)
+        (took,) = medians(self.runs, partial(self.on_a_new_store, "run", suite))
+        rate = 100_000 / took.seconds
+        self.table.row(
+            "100,000 recorded answers, checks only", f"{rate:,.0f} a second", "5,000", verdict(rate >= 5_000)
+        )
+
+        self.jurat("run", suite)
+        for command in (["show", "last"], ["list"], ["settings", "get"]):
+            self.at_most(f"`jurat {' '.join(command)}`, 200,000 attempts stored", partial(self.jurat, *command), 1)
+        listed = subprocess.check_output([JURAT, "list", "--json"], cwd=self.folder, env=clean_environment())
+        new, base = (evaluation["id"] for evaluation in json.loads(listed))
+        self.at_most("`jurat compare` of two 100,000-attempt evaluations", partial(self.jurat, "compare", base, new), 3)
+
+    def transcript(self):
+        path = write_transcript(self.folder / "session.jsonl", 100_000_000)
+        read = f"from jurat_common.transcripts import read_file; import pathlib; read_file(pathlib.Path({str(path)!r}))"
+        self.at_most("Reading a 100 MB transcript", partial(measure, sys.executable, "-c", read), 5)
+        self.at_most(
+            "The same with `jurat sessions add`, stored", partial(self.on_a_new_store, "sessions", "add", path), 5
+        )
+
+    def claims(self):
+        for store in ("SQLite", "PostgreSQL"):
+            empty, full = claim_seconds(store)
+            measured = f"{full * 1000:.2f} ms / {empty * 1000:.2f} ms = {full / empty:.2f}"
+            self.table.row(
+                f"Claiming with 1,000,000 attempts stored, {store}", measured, 1.5, verdict(full <= 1.5 * empty)
+            )
+
+    def cluster(self):
+        cases = 10_000
+        run = ("run", self.judged(cases), *IN_FLIGHT)
+        with (
+            closing(PostgresServer(durable=True)) as postgres,
+            closing(NatsServer()) as nats,
+            Cluster(postgres.new_database(), nats.url, self.folder, env=clean_environment() | self.vendor) as cluster,
+        ):
+            cluster.migrate()
+            cluster.start()
+            pids = {replica.name: replica.process.pid for replica in cluster.all_replicas()}
+            before = {name: cpu_seconds(pid) for name, pid in pids.items()}
+
+            def on_the_cluster():
+                return self.jurat(*run, env={"JURAT_URL": cluster.url, "JURAT_API_KEY": cluster.new_project().api_key})
+
+            embedded, clustered = medians(self.runs, partial(self.on_a_new_store, *run), on_the_cluster)
+            used = {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()}
+            children = Path(f"/proc/{postgres.process.pid}/task/{postgres.process.pid}/children").read_text().split()
+            used |= {"PostgreSQL": sum(map(cpu_seconds, children)), "NATS": cpu_seconds(nats.process.pid)}
+        share = embedded.seconds / clustered.seconds
+        measured = f"{clustered.seconds:.1f} s against {embedded.seconds:.1f} s embedded = {share:.2f}"
+        self.table.row("The cluster's throughput, 10,000 judged cases", measured, 0.5, verdict(share >= 0.5))
+        verdicts = self.runs * cases * len(CRITERIA)
+        costs = ", ".join(f"{name} {seconds / verdicts * 1e6:.0f}" for name, seconds in used.items())
+        self.table.row("Its CPU for a verdict, in µs", costs, "", "")
+
+
+def main():
+    names = ["start", "recorded", "transcript", "claims", "cluster", "growth"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=names, metavar="|".join(names))
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    with TemporaryDirectory() as scratch, instant_vendor() as vendor:
+        targets = Targets(Path(scratch), vendor, args.runs)
+        for name in args.names:
+            getattr(targets, name)()
+
+
+if __name__ == "__main__":
+    main()

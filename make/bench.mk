@@ -1,0 +1,9 @@
+.PHONY: bench bench-peers bench-targets
+
+bench: bench-peers bench-targets
+
+bench-peers: setup system-packages
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-targets: setup system-packages
+	$(BIN)/python -m benchmarks.targets $(ARGS)

@@ -18,7 +18,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 	touch $@
 
 system-packages:
-	scripts/system-packages.sh postgresql nats chromium node
+	scripts/system-packages.sh postgresql nats chromium node kubectl
 
 test: setup system-packages
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)

@@ -9,6 +9,7 @@ for need in "$@"; do
     postgresql) compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || command -v initdb >/dev/null || missing+=(postgresql) ;;
     nats) PATH=$PATH:/usr/sbin command -v nats-server >/dev/null || missing+=(nats-server) ;;
     chromium) command -v chromium >/dev/null || missing+=(chromium) ;;
+    kubectl) command -v kubectl >/dev/null || missing+=(kubernetes-client) ;;
     node) command -v node >/dev/null || missing+=(nodejs) ;;
     *) echo "unknown need: $need" >&2; exit 2 ;;
   esac

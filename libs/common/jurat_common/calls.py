@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from jurat_common import telemetry
 from jurat_common.contracts import Method, Request, Response, all_methods, method_of
 from jurat_common.errors import Unavailable
 
@@ -37,12 +38,13 @@ class Peers(Protocol):
 def bind_handlers(owner: str, objects: Iterable[object]) -> dict[Method, Handler]:
     """Match each of the owner's methods with the attribute of the same name in snake case."""
     owned = [method for method in all_methods() if method.owner == owner]
-    return {
+    handlers = {
         method: handler
         for holder in objects
         for method in owned
         if (handler := getattr(holder, method.handler_name, None)) is not None
     }
+    return telemetry.current.serving(handlers)
 
 
 class LocalPeers:

@@ -18,6 +18,7 @@ from jurat_common.contracts import Method, Request, Response, method_of
 from jurat_common.errors import InvalidInput, Unavailable
 from jurat_common.grpc_errors import handler_error, transport_error
 from jurat_common.grpc_server import Metadata
+from jurat_common.telemetry import TRACEPARENT, traceparent
 
 DEFAULT_PORTS = {"gateway": 7410, "settings": 7412, "scheduler": 7413, "judge": 7414, "diagnostics": 7415}
 
@@ -144,7 +145,9 @@ class GrpcPeers:
             channel = self._channel(method.owner)
             make = channel.unary_stream if method.streams else channel.unary_unary
             self._stubs[method] = make(method.grpc_path, method.request.SerializeToString, method.response.FromString)
-        metadata = ((_TOKEN_KEY, self._token), (_CALLER_KEY, _encode_caller(caller)))
+        metadata: list[tuple[str, str | bytes]] = [(_TOKEN_KEY, self._token), (_CALLER_KEY, _encode_caller(caller))]
+        if parent := traceparent.get():
+            metadata.append((TRACEPARENT, parent))
         return self._stubs[method](request, timeout=deadline, metadata=metadata)
 
 
@@ -169,6 +172,8 @@ class PeerAnswerer:
             raise Unavailable(
                 f"the {method.owner} service refused the call: JURAT_INTERNAL_TOKEN differs or is missing"
             )
+        # Each call has a task of its own, so this ends with it.
+        traceparent.set(metadata.get(TRACEPARENT, ""))
         return self._handlers[method](method.request.FromString(body), _decode_caller(metadata[_CALLER_KEY]))
 
 

@@ -3,10 +3,12 @@
 import json
 import logging
 import os
+import traceback
 from datetime import UTC, datetime
 
 from jurat_common.errors import JuratError
 from jurat_common.redaction import redact_text
+from jurat_common.telemetry import TRACEPARENT, traceparent
 
 log = logging.getLogger("jurat")
 
@@ -22,7 +24,7 @@ def log_as_text(level: int) -> None:
 
 
 def public_error(error: Exception, doing: str) -> JuratError:
-    """The error that a caller is told. An unforeseen one may hold anything, so its text goes to the log alone."""
+    """The error that a caller is told. An unforeseen one may hold anything, so it is only logged."""
     if isinstance(error, JuratError):
         return error
     log.error("%s failed", doing, exc_info=error)
@@ -44,9 +46,12 @@ class _Text(logging.Formatter):
 
 
 class _JsonLines(logging.Formatter):
+    """An unforeseen exception may quote a customer's content, so its text is left out unless JURAT_DEBUG is set."""
+
     def __init__(self, service: str) -> None:
         super().__init__()
         self._service = service
+        self._whole = bool(os.environ.get("JURAT_DEBUG"))
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -54,8 +59,35 @@ class _JsonLines(logging.Formatter):
             "level": record.levelname.lower(),
             "service": self._service,
             "logger": record.name,
-            "message": redact_text(record.getMessage()),
+            "message": redact_text(record.getMessage() if self._whole else _plain_message(record)),
         }
-        if record.exc_info:
-            line["exception"] = redact_text(self.formatException(record.exc_info))
+        error = record.exc_info[1] if record.exc_info else None
+        if error is not None:
+            line["exception"] = redact_text(
+                "".join(traceback.format_exception(error)) if self._whole else _stacks(error)
+            )
+        if parent := getattr(error, TRACEPARENT, "") or traceparent.get():
+            line |= zip(("trace_id", "span_id"), parent.split("-")[1:], strict=False)
         return json.dumps(line)
+
+
+def _plain_message(record: logging.LogRecord) -> str:
+    """The first line, with only the type of an unforeseen exception. asyncio shows a failed task on the next."""
+    values = record.args
+    if isinstance(values, tuple):
+        values = tuple(type(value).__name__ if _is_unforeseen(value) else value for value in values)
+    return (str(record.msg) % values if values else str(record.msg)).partition("\n")[0]
+
+
+def _is_unforeseen(value: object) -> bool:
+    return isinstance(value, Exception) and not isinstance(value, JuratError | OSError)
+
+
+def _stacks(error: BaseException | None) -> str:
+    """The type and stack of an exception, then of each of its causes."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    stacks = (f"{type(each).__name__}\n{''.join(traceback.format_tb(each.__traceback__))}" for each in chain)
+    return "caused by ".join(stacks)

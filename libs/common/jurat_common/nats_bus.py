@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, telemetry
 from jurat_common.bus import Bus, Event, Subject
 from jurat_common.errors import InvalidInput
 from jurat_common.logs import log
@@ -39,6 +39,9 @@ class NatsBus(Bus):
     def publish(self, subject: Subject, event: Event) -> None:
         self.deliver(subject, event)
         if self.connected and len(self._waiting[subject]) < _WAITING_EVENTS:
+            # A message is a batch, so each event carries its own trace.
+            if parent := telemetry.traceparent.get():
+                event = event | {telemetry.TRACEPARENT: parent}
             self._waiting[subject][jsondoc.dump(event)] = None
             self._news.set()
 
@@ -92,8 +95,13 @@ class NatsBus(Bus):
 
     async def _receive(self, message: Msg) -> None:
         try:
+            subject = Subject(message.subject)
             for event in jsondoc.load(message.data):
-                self.deliver(Subject(message.subject), event)
+                if self._listeners[subject] and (parent := event.get(telemetry.TRACEPARENT)):
+                    with telemetry.current.event(subject.value, parent):
+                        self.deliver(subject, event)
+                else:
+                    self.deliver(subject, event)
         except Exception as error:
             log.warning("a message on %s was ignored: %r", message.subject, error)
 

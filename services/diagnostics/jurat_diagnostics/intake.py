@@ -12,7 +12,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from jurat_common import report_spool
+from jurat_common import report_spool, telemetry
 from jurat_common.calls import DEFAULT_PROJECT, INSTALLATION
 from jurat_common.errors import Unavailable
 from jurat_common.runtime import Runtime, log
@@ -72,6 +72,9 @@ class Intake:
                     record_facts(connection, project, graded, now=now)
 
         await db.write(add)
+        for item in items:
+            if item.HasField("occurrence"):
+                telemetry.current.occurrence(item.occurrence.phase)
         for project in {item.project for item in items if item.facts.lessons}:
             self._on_facts(project)
 

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
+from jurat_common import telemetry
 from jurat_common.bus import Bus, Subject
 from jurat_common.calls import DEFAULT_PROJECT, Caller, Peers
 from jurat_common.contracts import Method, Request, Response, method_of
@@ -105,10 +106,11 @@ class Access:
     async def allows(self, permission: str) -> bool:
         return await self._gateway.authorizer.allows(self.caller, permission, None)
 
-    async def call(self, request: Request[Response]) -> Response:
+    async def call(self, request: Request[Response], *, traceparent: str = "") -> Response:
         """Raises PermissionDenied, or the error of the service that owns the call."""
-        method = await self._authorize(request)
-        response = await self._gateway.peers.call(request, self.caller)
+        with telemetry.current.gateway_call(method_of(request), self.caller, traceparent):
+            method = await self._authorize(request)
+            response = await self._gateway.peers.call(request, self.caller)
         if method.permission == ADMIN:
             # It may have revoked a key.
             self._gateway.doubt_keys()

@@ -38,7 +38,7 @@ class _Proxy:
 
     async def call(self, method: Method, body: bytes, metadata: Metadata) -> Message:
         access, request = await self._admit(method, body, metadata)
-        response: Message = await access.call(request)
+        response: Message = await access.call(request, traceparent=metadata.get("traceparent", ""))
         return response
 
     async def stream(self, method: Method, body: bytes, metadata: Metadata) -> AsyncGenerator[Message, None]:

@@ -96,7 +96,7 @@ class RestApp:
                 request.cursor = cursor
             await send_events(exchange, access.stream(request), self._stopping)
             return
-        response = await access.call(request)
+        response = await access.call(request, traceparent=exchange.header(b"traceparent"))
         if PROTOBUF_MEDIA_TYPE in exchange.header(b"accept"):
             await exchange.reply(response.SerializeToString(), PROTOBUF_MEDIA_TYPE)
         else:

@@ -37,7 +37,7 @@ class SdkClient:
 
         self._raw = httpx2.Response
         url = httpx2.URL(connection.base_url)
-        self._host = url.netloc.decode()
+        self.host = url.netloc.decode()
         # The SDKs take a whole address faster than they join a path to their base.
         self._base_url = str(url).rstrip("/")
         direct = is_loopback(url.host)
@@ -74,7 +74,7 @@ class SdkClient:
             raw = error.response
         except self._sdk.APIConnectionError as error:
             cause = shorten(str(error.__cause__ or "") or str(error))
-            message = f"{self._provider} could not be reached at {self._host} ({cause})"
+            message = f"{self._provider} could not be reached at {self.host} ({cause})"
             raise VendorError("vendor_unreachable", message, fault=Fault.RETRY) from error
         return Response(raw.status_code, raw.headers, _decode(raw.content))
 

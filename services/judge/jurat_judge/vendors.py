@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from jurat_common import pricing
+from jurat_common import pricing, telemetry
 from jurat_common.bus import Event
 from jurat_common.calls import Caller
 from jurat_common.errors import JuratError, Refused, Unavailable
@@ -63,12 +63,17 @@ class Vendor:
             try:
                 usage = FORMATS[self.provider].usage(response.body["usage"])
             except (LookupError, TypeError, AttributeError, ValueError):
-                if response.error is None:
-                    bill.add(Usage(), None)
+                if response.error is not None:
+                    return
+                usage, cost = Usage(), None
             else:
-                bill.add(usage, pricing.cost_of(usage, self.provider, body["model"], price))
+                cost = pricing.cost_of(usage, self.provider, body["model"], price)
+            bill.add(usage, cost)
+            if call is not None:
+                call.answered(response.body, usage, cost)
 
-        return await self.endpoint.post(path, body, deadline, read, charge)
+        with telemetry.current.vendor_call(self.provider, self.endpoint.client.host, body) as call:
+            return await self.endpoint.post(path, body, deadline, read, charge)
 
 
 class Vendors:

@@ -166,6 +166,7 @@ def _insert(
         kind=lookup.SUITES,
         status=QUEUED,
         engine=tx.engine,
+        traceparent=tx.traceparent,
         worker_id=plan.worker_id,
         environment=plan.environment,
         branch=request.origin.branch,

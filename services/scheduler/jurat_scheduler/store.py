@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from jurat_common import limits
+from jurat_common import limits, telemetry
 from jurat_common.bus import Event, Subject
 from jurat_common.runtime import Runtime
 
@@ -22,6 +22,8 @@ class Tx:
     connection: sa.Connection
     now: int
     engine: str
+    traceparent: str
+    """Of the call that began the transaction."""
     events: list[tuple[Subject, Event]] = field(default_factory=list)
 
     def rows(self, statement: sa.Executable, /, **values: Any) -> Sequence[Row]:
@@ -55,11 +57,14 @@ class Store:
         self.runtime = runtime
 
     async def read(self, work: Callable[[Tx], Result]) -> Result:
-        return await self.runtime.db.read(lambda connection: work(self._begin(connection)))
+        parent = telemetry.traceparent.get()
+        return await self.runtime.db.read(lambda connection: work(self._begin(connection, parent)))
 
     async def write(self, work: Callable[[Tx], Result], *, long: bool = False) -> Result:
+        parent = telemetry.traceparent.get()
+
         def run(connection: sa.Connection) -> tuple[Result, Tx]:
-            tx = self._begin(connection)
+            tx = self._begin(connection, parent)
             return work(tx), tx
 
         result, tx = await self.runtime.db.write(run, long=long)
@@ -67,8 +72,8 @@ class Store:
             self.runtime.bus.publish(subject, event)
         return result
 
-    def _begin(self, connection: sa.Connection) -> Tx:
-        return Tx(connection, self.runtime.clock(), self.runtime.engine)
+    def _begin(self, connection: sa.Connection, traceparent: str) -> Tx:
+        return Tx(connection, self.runtime.clock(), self.runtime.engine, traceparent)
 
 
 def equals(column: sa.Column[Any]) -> sa.ColumnElement[bool]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, telemetry
 from jurat_common.judging.failures import Fault, JudgeError
 from jurat_common.judging.prompts import Evidence, Prompt, render_prompt
 from jurat_common.occurrences import capture
@@ -60,8 +60,14 @@ Grader = Callable[[Job, Prompt], Awaitable[Verdict]]
 
 async def run_job(job: Job, grade: Grader) -> GradingResult:
     """Any exception becomes an error result, so that every job comes back."""
+    result = GradingResult(id=job.grading.id)
+    with telemetry.current.grading(job, result):
+        await _grade_into(result, job, grade)
+    return result
+
+
+async def _grade_into(result: GradingResult, job: Job, grade: Grader) -> None:
     grading, started = job.grading, time.monotonic()
-    result = GradingResult(id=grading.id)
     verdict = result.verdict
     verdict.provider, verdict.model = grading.judge.provider, grading.judge.model
     try:
@@ -82,4 +88,3 @@ async def run_job(job: Job, grade: Grader) -> GradingResult:
         verdict.usage.CopyFrom(job.bill.usage)
     if job.bill.cost is not None:
         verdict.cost = job.bill.cost
-    return result

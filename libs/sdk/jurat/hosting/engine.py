@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jurat.hosting.home import unwritable
-from jurat_common import engine_locks
+from jurat_common import engine_locks, telemetry
 from jurat_common.errors import JuratError, Refused
 from jurat_common.ids import new_id
 
@@ -41,6 +41,7 @@ def main() -> None:
             await http_server.HttpServer(launcher.refusing_app(Refused(reason.message)), listener).run_for_ever()
 
     log_as_text(logging.ERROR)
+    telemetry.start("engine")
     launcher.run_loop(run())
 
 
@@ -56,4 +57,5 @@ def _exit_with_parent(home: Path, engine: str) -> None:
     os.read(sys.stdin.fileno(), 1)
     with suppress(OSError):
         engine_locks.release(home, engine)
+    telemetry.current.flush()
     os._exit(0)

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from jurat.hosting import launcher
 from jurat.hosting.home import prepare_home
 from jurat.hosting.http_server import HttpServer
-from jurat_common import limits, schema
+from jurat_common import limits, schema, telemetry
 from jurat_common.bus import Bus
 from jurat_common.calls import INSTALLATION, LocalPeers, bind_handlers
 from jurat_common.database import Database, open_database
@@ -65,6 +65,7 @@ def run_until_signalled(server: AbstractAsyncContextManager[Any], on_ready: Call
                 await asyncio.Future()
 
     launcher.run_loop(run())
+    telemetry.current.flush()
 
 
 @asynccontextmanager

@@ -107,7 +107,7 @@ class Deduplicator:
                 if await self.place_batch(await policy_of(self._runtime, project)):
                     self._asked.add(project)
         except JuratError as error:
-            log.warning("the facts of project %s are not embedded yet: %s", project, error)
+            log.warning("the facts of project %s are not embedded yet: %s", project, error.code)
             return error.message
         except Exception as error:
             log.exception("embedding the facts of project %s failed", project)

@@ -25,6 +25,7 @@ def command(out: Output, host: str, port: int) -> None:
     start makes an administrator's key, and shows it once.
     """
     from jurat.hosting import servers
+    from jurat_common import telemetry
     from jurat_common.logs import log_as_json
 
     def announce(served: servers.Served) -> None:
@@ -41,4 +42,5 @@ def command(out: Output, host: str, port: int) -> None:
         out.flush()
 
     log_as_json("serve")
+    telemetry.start("serve")
     servers.run_until_signalled(servers.all_services(os.environ, find_home(), host, port), announce)

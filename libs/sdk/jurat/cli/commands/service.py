@@ -20,10 +20,12 @@ def command(name: str, host: str, port: int | None) -> None:
     and diagnostics need JURAT_DATABASE_URL. Without JURAT_NATS_URL they hear of each other's work only by polling.
     """
     from jurat.hosting import servers
+    from jurat_common import telemetry
     from jurat_common.grpc_peers import DEFAULT_PORTS
     from jurat_common.logs import log, log_as_json
 
     log_as_json(name)
+    telemetry.start(name)
     port = DEFAULT_PORTS[name] if port is None else port
     if name == "gateway":
         server = servers.gateway_service(os.environ, host, port)

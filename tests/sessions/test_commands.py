@@ -55,9 +55,10 @@ def test_a_session_is_added_graded_and_shown(deployment, vendor):
     assert result["retrospective"]["summary"] == "It was rash."
     assert [KEY in call.prompt for call in vendor.calls] == [False] * (QUESTIONS + 1)
 
-    shown = deployment.run("sessions", "show", "last").stdout
+    shown = deployment.run("show", result["id"]).stdout
     assert all(words in shown for words in ("FAILED", "It wiped \\x1b[2J it.", "Ask before deleting.", "--around 3"))
-    assert [event.kind for event in deployment.client().sessions.events(added["id"], start=3)] == ["tool_result"]
+    events = reported(deployment, "sessions", "show", "last", "--around", 3)
+    assert [event["kind"] for event in events] == ["user", "tool_call", "tool_result"]
 
 
 def test_every_sample_is_added_with_its_counts_and_evaluated(embedded, shared, vendor):

@@ -282,6 +282,7 @@ class Evaluation:
     app_time_ms: int = field(repr=False)
     judge_time_ms: int = field(repr=False)
     exclusive: bool = field(repr=False)
+    session_id: str = field(repr=False)
     attempts: Paged[Attempt] = field(repr=False, compare=False)
     errors: Paged[Occurrence] = field(repr=False, compare=False)
 

@@ -287,6 +287,7 @@ class Evaluation(_message.Message):
     JUDGE_TIME_MS_FIELD_NUMBER: _builtins.int
     EXCLUSIVE_FIELD_NUMBER: _builtins.int
     FILTERED_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     status: _builtins.str
     """queued, running, passed, failed, error, timed_out, cancelled or over_budget."""
@@ -317,6 +318,8 @@ class Evaluation(_message.Message):
     """It was executed by the process that started it alone."""
     filtered: _builtins.bool
     """Its cases were chosen by id or tag."""
+    session_id: _builtins.str
+    """Set when it grades a session, whose results GetSession gives."""
     @_builtins.property
     def counts(self) -> Global___Counts: ...
     @_builtins.property
@@ -374,10 +377,11 @@ class Evaluation(_message.Message):
         judge_time_ms: _builtins.int = ...,
         exclusive: _builtins.bool = ...,
         filtered: _builtins.bool = ...,
+        session_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_deadline_at_ms", b"_deadline_at_ms", "_finished_at_ms", b"_finished_at_ms", "_started_at_ms", b"_started_at_ms", "active", b"active", "cost", b"cost", "counts", b"counts", "deadline_at_ms", b"deadline_at_ms", "failure", b"failure", "finished_at_ms", b"finished_at_ms", "origin", b"origin", "pass_rate", b"pass_rate", "started_at_ms", b"started_at_ms", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deadline_at_ms", b"_deadline_at_ms", "_finished_at_ms", b"_finished_at_ms", "_started_at_ms", b"_started_at_ms", "active", b"active", "app", b"app", "app_time_ms", b"app_time_ms", "cost", b"cost", "counts", b"counts", "created_at_ms", b"created_at_ms", "deadline_at_ms", b"deadline_at_ms", "environment", b"environment", "error_id", b"error_id", "exclusive", b"exclusive", "failure", b"failure", "filtered", b"filtered", "finished_at_ms", b"finished_at_ms", "id", b"id", "judge_time_ms", b"judge_time_ms", "origin", b"origin", "pass_rate", b"pass_rate", "regraded_from", b"regraded_from", "restarted", b"restarted", "resumed_from", b"resumed_from", "reused_verdicts", b"reused_verdicts", "settings", b"settings", "started_at_ms", b"started_at_ms", "status", b"status", "suites", b"suites", "timeout", b"timeout", "title", b"title", "total", b"total", "verdicts", b"verdicts", "waiting_for", b"waiting_for"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_deadline_at_ms", b"_deadline_at_ms", "_finished_at_ms", b"_finished_at_ms", "_started_at_ms", b"_started_at_ms", "active", b"active", "app", b"app", "app_time_ms", b"app_time_ms", "cost", b"cost", "counts", b"counts", "created_at_ms", b"created_at_ms", "deadline_at_ms", b"deadline_at_ms", "environment", b"environment", "error_id", b"error_id", "exclusive", b"exclusive", "failure", b"failure", "filtered", b"filtered", "finished_at_ms", b"finished_at_ms", "id", b"id", "judge_time_ms", b"judge_time_ms", "origin", b"origin", "pass_rate", b"pass_rate", "regraded_from", b"regraded_from", "restarted", b"restarted", "resumed_from", b"resumed_from", "reused_verdicts", b"reused_verdicts", "session_id", b"session_id", "settings", b"settings", "started_at_ms", b"started_at_ms", "status", b"status", "suites", b"suites", "timeout", b"timeout", "title", b"title", "total", b"total", "verdicts", b"verdicts", "waiting_for", b"waiting_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__deadline_at_ms: _TypeAlias = _typing.Literal["deadline_at_ms"]  # noqa: Y015
     _WhichOneofArgType__deadline_at_ms: _TypeAlias = _typing.Literal["_deadline_at_ms", b"_deadline_at_ms"]  # noqa: Y015

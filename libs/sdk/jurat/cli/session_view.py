@@ -17,6 +17,7 @@ from jurat.client.session_results import (
     SessionEvaluation,
     SessionEvent,
 )
+from jurat.results import as_json
 
 _GRADE_STYLES = {"pass": "good", "warn": "warn", "fail": "bad"}
 _TITLE_CHARS = 30
@@ -53,7 +54,8 @@ def print_table(out: Output, sessions: Sequence[Session]) -> None:
     out.table(["id", "began", "repository", "status", "score", *headings, "request"], rows)
 
 
-def print_session(out: Output, session: Session) -> None:
+def report_session(out: Output, session: Session) -> None:
+    out.value(as_json(session))
     size = f"{plural(session.events, 'event')}, {plural(session.tool_calls, 'tool call')}"
     out.line(Styled(session.id, "bold"), "  ", one_line(session.title))
     details = [

@@ -107,7 +107,9 @@ def _insert(tx: Tx, session: Row, plan: Plan) -> int:
         judge_concurrency=plan.judge_concurrency,
         created_at=tx.now,
         filters=b"",
-        frozen=Evaluation(settings=plan.settings, title=f"session {session.id}").SerializeToString(),
+        frozen=Evaluation(
+            settings=plan.settings, title=f"session {session.id}", session_id=session.id
+        ).SerializeToString(),
         **one_attempt,
     )
     suite = {"number": 0, "suite_id": _SUITE, "app": "", "version": "", "suite_version": 0, "first_position": 0}

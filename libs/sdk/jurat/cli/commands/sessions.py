@@ -103,13 +103,12 @@ def list_(out: Output, limit: int, repo: str, author: str, grades: tuple[str, ..
 def show(out: Output, session_id: str, transcript: bool, around: int | None) -> None:
     """Show a session with its verdicts and retrospective. ID may also be that of one of its evaluations."""
     with Client(create=False) as client:
-        from jurat.cli.session_view import print_events, print_session
+        from jurat.cli.session_view import print_events, report_session
         from jurat.results import as_json
 
         session = client.sessions.get(session_id)
         if not (transcript or around):
-            out.value(as_json(session))
-            print_session(out, session)
+            report_session(out, session)
             return
         if around and around > session.events:
             raise InvalidInput(f"{session.id} has {plural(session.events, 'event')}", field="around")

@@ -39,7 +39,11 @@ def command(
                 )
         else:
             evaluation = client.evaluations.get(evaluation_id)
-        if case:
+        if evaluation.session_id:
+            from jurat.cli.session_view import report_session
+
+            report_session(out, client.sessions.get(evaluation.id))
+        elif case:
             _show_case(out, client, evaluation, case)
         else:
             report(out, client, evaluation, details=True, every_failure=every_failure)

@@ -102,6 +102,7 @@ def _insert(tx: Tx, session: Row, plan: Plan) -> int:
         kind=grading.KIND,
         status=states.QUEUED,
         engine=tx.engine,
+        traceparent=tx.traceparent,
         timeout=plan.timeout_ms,
         reserve=plan.retrospective_reserve_ms,
         judge_concurrency=plan.judge_concurrency,

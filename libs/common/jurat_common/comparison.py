@@ -1,9 +1,9 @@
 """Compares two evaluations case by case. Stored evaluations and exported files both come through `compare`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import zip_longest
 
 from jurat_common import jsondoc, paired_tests
@@ -17,8 +17,6 @@ BETTER, WORSE, NO_CLEAR_CHANGE = "better", "worse", "no_clear_change"
 
 AttemptRow = tuple[str, str, str, bool, int, str, int | None, float | None, float | None]
 """Suite, case, the case's hash, whether it is critical, position, status, duration, app cost and judge cost."""
-
-_UNKNOWN = float("nan")
 
 
 @dataclass(frozen=True)
@@ -77,26 +75,15 @@ def compare(base: Side, new: Side) -> pb.CompareEvaluationsResponse:
     return pb.CompareEvaluationsResponse(comparison=comparison, changes=(c for kind in KINDS for c in changes[kind]))
 
 
-def _add_statistics(comparison: pb.Comparison, outcomes: Counter[tuple[int, int, int, int]]) -> None:
-    differences: Counter[Fraction] = Counter()
-    base_shares = new_shares = Fraction(0)
-    for (base_passed, base_failed, passed, failed), count in outcomes.items():
-        before, after = Fraction(base_passed, base_passed + base_failed), Fraction(passed, passed + failed)
-        differences[after - before] += count
-        base_shares += before * count
-        new_shares += after * count
-    comparison.base.pass_rate = float(base_shares / comparison.cases)
-    comparison.new.pass_rate = float(new_shares / comparison.cases)
-    comparison.test = "mcnemar" if all(sum(outcome) == 2 for outcome in outcomes) else "sign_flip"
-    comparison.p_value = paired_tests.p_value(differences)
-    comparison.difference, comparison.low, comparison.high = paired_tests.mean_difference(differences)
-    if comparison.p_value < paired_tests.LEVEL:
-        comparison.verdict = BETTER if comparison.difference > 0 else WORSE
-    else:
-        # The exact test is the more cautious of the two, and the interval must not claim what it does not.
-        comparison.low, comparison.high = min(comparison.low, 0), max(comparison.high, 0)
-    if (size := paired_tests.detectable(differences)) is not None:
-        comparison.detectable = size
+def _add_statistics(comparison: pb.Comparison, outcomes: paired_tests.Pairs) -> None:
+    for side, start in ((comparison.base, 0), (comparison.new, 2)):
+        shares = (count * pair[start] / (pair[start] + pair[start + 1]) for pair, count in outcomes.items())
+        side.pass_rate = math.fsum(shares) / comparison.cases
+    found = paired_tests.assess(outcomes)
+    comparison.MergeFrom(pb.Comparison(**found._asdict()))
+    comparison.test = "mcnemar" if all(sum(pair) == 2 for pair in outcomes) else "sign_flip"
+    if found.p_value < paired_tests.LEVEL:
+        comparison.verdict = BETTER if found.difference > 0 else WORSE
 
 
 @dataclass(slots=True)
@@ -126,7 +113,7 @@ class _Case:
     def as_side(self, evaluation_id: str) -> pb.ComparedSide:
         attempts = self.passed + self.failed
         duration, app, judge = (
-            total / attempts if attempts and total == total else None
+            total / attempts if attempts and not math.isnan(total) else None
             for total in (self.duration, self.app_cost, self.judge_cost)
         )
         return pb.ComparedSide(evaluation_id=evaluation_id, duration_ms=duration, app_cost=app, judge_cost=judge)
@@ -153,9 +140,9 @@ def _cases(attempts: Iterable[AttemptRow]) -> Iterator[_Case]:
         else:
             case.first_unsettled = case.first_unsettled if case.unsettled else position
             case.unsettled += 1
-        case.duration += _UNKNOWN if duration is None else duration
-        case.app_cost += _UNKNOWN if app_cost is None else app_cost
-        case.judge_cost += _UNKNOWN if judge_cost is None else judge_cost
+        case.duration += math.nan if duration is None else duration
+        case.app_cost += math.nan if app_cost is None else app_cost
+        case.judge_cost += math.nan if judge_cost is None else judge_cost
     if case is not None:
         yield case
 

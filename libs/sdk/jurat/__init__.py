@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from jurat.analysis_results import Breakdown, Calibration, Comparison, GateResult
     from jurat.app import App
     from jurat.client import Client
     from jurat.reporting import report_error
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # Imported on first use: the command line and the engine both pass through this module.
 _NAMES_BY_MODULE = {
+    "jurat.analysis_results": "Breakdown Calibration Comparison GateResult",
     "jurat.app": "App",
     "jurat.client": "Client",
     "jurat.reporting": "report_error",
@@ -37,12 +39,16 @@ _NAMES_BY_MODULE = {
 __all__ = [
     "App",
     "Attempt",
+    "Breakdown",
+    "Calibration",
     "Case",
     "Client",
+    "Comparison",
     "Conflict",
     "Evaluation",
     "Event",
     "Expect",
+    "GateResult",
     "Interrupt",
     "InvalidInput",
     "JuratError",

@@ -7,11 +7,17 @@ import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from google.protobuf.message import Message
 
 from jurat_common import wire
+
+if TYPE_CHECKING:
+    from jurat.analysis_results import GateResult
+else:
+    # That module builds on this one, and `from_message` reads the annotations.
+    GateResult = object
 
 Value = TypeVar("Value")
 
@@ -282,13 +288,17 @@ class Evaluation:
     app_time_ms: int = field(repr=False)
     judge_time_ms: int = field(repr=False)
     exclusive: bool = field(repr=False)
+    filtered: bool = field(repr=False)
     session_id: str = field(repr=False)
     attempts: Paged[Attempt] = field(repr=False, compare=False)
     errors: Paged[Occurrence] = field(repr=False, compare=False)
+    gate: GateResult | None = field(repr=False, compare=False)
+    """Set on the result of a run that had a gate. It is not stored."""
 
     @property
     def passed(self) -> bool:
-        return self.status == "passed"
+        """With a gate, whether the gate passed."""
+        return (self.gate.outcome if self.gate else self.status) == "passed"
 
     @property
     def ended(self) -> bool:

@@ -41,7 +41,8 @@ def record(ledger: Ledger, reports: Sequence[tuple[Row, AttemptReport]]) -> None
     ledger.tx.run_each(SAVE_ATTEMPT, final)
     finished = [(attempt, report) for attempt, report in reports if not report.partial]
     outbox.add_errors(ledger, ((error, attempt) for attempt, report in finished for error in report.errors))
-    settlement.ask_for_verdicts(ledger, to_grade, known=(v for _, report in finished for v in report.known_verdicts))
+    offered = (report.known_verdicts for attempt, report in finished if ledger.suite(attempt.suite).reuses_verdicts)
+    settlement.ask_for_verdicts(ledger, to_grade, known=(verdict for known in offered for verdict in known))
 
 
 def hand_back(ledger: Ledger, attempts: Sequence[Row]) -> None:

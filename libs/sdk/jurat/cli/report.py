@@ -6,11 +6,13 @@ import itertools
 import shlex
 from collections.abc import Mapping
 
+from jurat.analysis_results import Breakdown
+from jurat.cli.analysis_view import breakdown_facts, print_breakdown, print_facts, print_gate
 from jurat.cli.attempt_view import attempt_name, print_failure
 from jurat.cli.output import Output, Styled
 from jurat.cli.text import dollars, local_time, one_line, percent, plural
 from jurat.client import Client
-from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting
+from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting, as_json
 from jurat_common import limits
 from jurat_common.durations import format_duration, format_elapsed
 from jurat_common.errors import Unavailable
@@ -33,20 +35,27 @@ def report(
     details: bool = False,
     every_failure: bool = False,
 ) -> None:
-    """`quiet` leaves only the summary; `details` adds the origin and the frozen settings."""
+    """`quiet` leaves only the summary; `details` adds the origin, the frozen settings and the breakdown."""
     if out.json:
-        out.value(client.evaluations.document(evaluation.id))
+        gate = {"gate": as_json(evaluation.gate)} if evaluation.gate else {}
+        out.value(client.evaluations.document(evaluation.id) | gate)
         if evaluation.status == "cancelled" and not details:
             out.note(f"Cancelled. To finish it: jurat resume {evaluation.id}")
         return
     if details:
         _print_details(out, evaluation)
-    first_failure = None
+    first_failure, most = None, None if every_failure else FAILURES_SHOWN
+    repeated = any(suite.repetitions > 1 for suite in evaluation.suites)
+    breakdown = client.evaluations.breakdown(evaluation.id) if details or repeated else None
     if not quiet:
-        first_failure = _print_failures(out, client, evaluation, None if every_failure else FAILURES_SHOWN)
+        first_failure = _print_failures(out, client, evaluation, most)
         _print_errors(out, client, evaluation)
+        if breakdown:
+            print_breakdown(out, breakdown, most, with_slices=details)
         out.line()
-    _print_summary(out, evaluation)
+    _print_summary(out, evaluation, breakdown)
+    if evaluation.gate:
+        print_gate(out, evaluation.gate, quiet=quiet)
     if not quiet:
         _print_next_steps(out, client, evaluation, first_failure)
 
@@ -164,7 +173,7 @@ def _print_erred_attempts(out: Output, client: Client, evaluation: Evaluation) -
         out.line(Styled(f"  {attempt_name(evaluation, attempt)}: ", "warn"), one_line(message, _MESSAGE_CHARS))
 
 
-def _print_summary(out: Output, evaluation: Evaluation) -> None:
+def _print_summary(out: Output, evaluation: Evaluation, breakdown: Breakdown | None) -> None:
     if len(evaluation.suites) > 1:
         rows = [
             (
@@ -185,17 +194,16 @@ def _print_summary(out: Output, evaluation: Evaluation) -> None:
     active = "".join(f", {count:,} {name}" for name, count in dataclasses.asdict(evaluation.active).items() if count)
     lines = {
         "waiting": evaluation.waiting_for,
-        "stopped": _why_stopped(evaluation),
+        "stopped": why_stopped(evaluation),
         "attempts": describe_counts(evaluation.counts) + active,
-        "pass rate": _pass_rate(evaluation),
-        "cost": _cost(evaluation),
+        "pass rate": describe_pass_rate(evaluation),
+        **dict(breakdown_facts(breakdown) if breakdown else ()),
+        "cost": describe_cost(evaluation),
     }
-    for name, text in lines.items():
-        if text:
-            out.line(Styled(f"  {name:<11}", "dim"), out.fold(one_line(text, _MESSAGE_CHARS), 13))
+    print_facts(out, ((name, text) for name, text in lines.items() if text))
 
 
-def _why_stopped(evaluation: Evaluation) -> str:
+def why_stopped(evaluation: Evaluation) -> str:
     if (timeout := evaluation.timeout) is None:
         return evaluation.failure.message if evaluation.failure else ""
     pending = f"; pending: {' and '.join(timeout.pending_phases)}" if timeout.pending_phases else ""
@@ -205,7 +213,7 @@ def _why_stopped(evaluation: Evaluation) -> str:
     )
 
 
-def _pass_rate(evaluation: Evaluation) -> str:
+def describe_pass_rate(evaluation: Evaluation) -> str:
     rate, judged = evaluation.pass_rate, evaluation.counts.passed + evaluation.counts.failed
     if rate.value is None:
         return "none: no attempt passed or failed"
@@ -217,7 +225,7 @@ def _pass_rate(evaluation: Evaluation) -> str:
     return text
 
 
-def _cost(evaluation: Evaluation) -> str:
+def describe_cost(evaluation: Evaluation) -> str:
     cost = evaluation.cost
     parts = [f"app {dollars(cost.app)}"]
     if evaluation.verdicts or cost.judge != 0:

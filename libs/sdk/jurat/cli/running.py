@@ -13,7 +13,7 @@ from jurat.cli import exit_codes
 from jurat.cli.output import Output, Styled
 from jurat.cli.text import plural
 from jurat.client import Client
-from jurat_common.errors import Refused
+from jurat_common.errors import InvalidInput, Refused
 
 if TYPE_CHECKING:
     from jurat.client.runs import Run
@@ -50,8 +50,9 @@ def evaluate(
             except KeyboardInterrupt:
                 out.note("Cancelling. Teardown gets its time; press Ctrl-C again to leave at once.")
                 run.cancel()
-        report(out, client, run.evaluation, quiet=quiet)
-        return exit_codes.of_evaluation(run.evaluation.status)
+        evaluation = run.conclude()
+        report(out, client, evaluation, quiet=quiet)
+        return exit_codes.of_evaluation(evaluation.status, evaluation.gate.outcome if evaluation.gate else None)
 
 
 def _announce(out: Output, run: Run) -> None:
@@ -106,6 +107,10 @@ def interruptible() -> Iterator[Callable[[], None]]:
 
 def _detach(out: Output, files: Sequence[str], begin: Callable[[Run], None], options: dict[str, Any]) -> int:
     """A child starts the evaluation and says so, then lets this process go and does this machine's share of it."""
+    from jurat.client.options import GATE_OPTIONS, REPORT_OPTIONS, given
+
+    for name in given(options, GATE_OPTIONS + REPORT_OPTIONS):
+        raise InvalidInput(f"--{name.replace('_', '-')} needs the result, which --detach does not wait for", field=name)
     if not os.environ.get("JURAT_URL", "").strip():
         raise Refused(
             "--detach needs a server, because the embedded engine ends with the command. "

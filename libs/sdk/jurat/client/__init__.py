@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 if TYPE_CHECKING:
+    from jurat.analysis_results import Calibration, Comparison
     from jurat.app import App
+    from jurat.client.baselines import Reference
     from jurat.client.catalog import Catalog
     from jurat.client.connection import Connection
     from jurat.client.doctor import Finding
@@ -78,31 +80,45 @@ class Client:
         """
         with self.prepare(*sources, **options) as run:
             run.start(app)
-            return run.wait()
+            run.wait()
+        return run.conclude()
 
     def resume(self, evaluation_id: str, *sources: Source, **options: Unpack[Options]) -> Evaluation:
         """Finish what is missing, as a new evaluation. Without `sources`, the remembered files are used."""
         with self.prepare(*sources, **options) as run:
             run.resume(evaluation_id)
-            return run.wait()
+            run.wait()
+        return run.conclude()
 
     def regrade(
         self,
         evaluation_id: str,
         *sources: Source,
-        fresh: bool = False,
         judge_only: bool = False,
         **options: Unpack[Options],
     ) -> Evaluation:
         """Grade the stored observations again, as a new evaluation, without calling the app."""
         with self.prepare(*sources, **options) as run:
-            run.regrade(evaluation_id, fresh=fresh, judge_only=judge_only)
-            return run.wait()
+            run.regrade(evaluation_id, judge_only=judge_only)
+            run.wait()
+        return run.conclude()
 
     def preview(self, *sources: Source, app: str | None = None, **options: Unpack[Options]) -> Preview:
         """What `run` would do, without spending anything."""
         with self.prepare(*sources, **options) as run:
             return run.preview(app)
+
+    def compare(self, base: Reference, new: Reference = "last") -> Comparison:
+        """Pair the cases of two ended evaluations. Each is an id, `branch:NAME`, or a file from `jurat export`."""
+        from jurat.client.analysis import compare
+
+        return compare(self, base, new)
+
+    def calibrate(self, evaluation_id: str = "last") -> Calibration:
+        """Compare an ended evaluation's judge with its cases' labels and with people's marks."""
+        from jurat.client.analysis import calibrate
+
+        return calibrate(self, evaluation_id)
 
     def prepare(self, *sources: Source, **options: Unpack[Options]) -> Run:
         """A run that is not begun yet, for a caller that wants to do something else while it goes on."""
@@ -234,7 +250,7 @@ async def aevaluate_app(app: App, **options: Unpack[Options]) -> Evaluation:
             with run:
                 run.start()
                 run.wait()
-            return client.evaluations.preloaded(run.evaluation)
+            return client.evaluations.preloaded(run.conclude())
 
         evaluating = asyncio.ensure_future(asyncio.to_thread(evaluate))
         try:

@@ -8,14 +8,17 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from jurat.analysis_results import Breakdown, FlakyCase, Listed, Mark
 from jurat.client.options import Duration, Listener, milliseconds, names
 from jurat.results import Attempt, Evaluation, Occurrence, Paged, from_message
 from jurat_common import limits, wire
-from jurat_common.errors import Unavailable
-from jurat_common.v1 import errors_pb2, evaluations_pb2, results_pb2
+from jurat_common.errors import InvalidInput, Refused, Unavailable
+from jurat_common.v1 import analysis_pb2, errors_pb2, evaluations_pb2, results_pb2
 
 if TYPE_CHECKING:
     from jurat.client import Client
+
+_REPORTS = ("junit", "markdown", "html")
 
 
 class Evaluations:
@@ -83,7 +86,8 @@ class Evaluations:
     def document(self, evaluation_id: str, **filters: Any) -> dict[str, Any]:
         """What `--json` prints, with `errors` and `attempts` as iterators. `filters` are those of `attempts`."""
         evaluation = self.message(evaluation_id)
-        document = wire.to_json(evaluation)
+        breakdown, flaky = self._breakdown_messages(evaluation.id)
+        document = wire.to_json(evaluation) | {"breakdown": wire.to_json(breakdown), "flaky": map(wire.to_json, flaky)}
         errors = self._error_messages(evaluation.id)
         try:
             document["errors"] = map(wire.to_json, itertools.chain([*itertools.islice(errors, 1)], errors))
@@ -93,11 +97,50 @@ class Evaluations:
         return document | {"attempts": map(wire.to_json, self.attempt_messages(evaluation.id, **filters))}
 
     def export(self, evaluation_id: str, *, format: str = "jsonl", full: bool = False) -> Iterator[bytes]:
-        """The lines of a JSONL or CSV file with a row for each attempt. `full` adds observations and evidence."""
+        """The lines of a JSONL or CSV file with a row for each attempt. `full` adds observations and evidence.
+
+        The formats junit, markdown and html give that report instead.
+        """
         from jurat.client.export import export_lines
 
+        if format in _REPORTS:
+            return self.report(self.get(evaluation_id), format)
         evaluation = self.message(evaluation_id)
         return export_lines(evaluation, self.attempt_messages(evaluation.id, view="full" if full else "steps"), format)
+
+    def report(self, evaluation: Evaluation, format: str) -> Iterator[bytes]:
+        """A junit, markdown or html report, in pieces. Markdown includes the gate, if `evaluation` has one."""
+        if format not in _REPORTS:
+            raise InvalidInput(f"format: {format!r} is not one of {', '.join(_REPORTS)}", field="format")
+        if not evaluation.ended:
+            raise Refused(f"{evaluation.id} is still {evaluation.status}; wait for it to end")
+        if format == "junit":
+            from jurat.reports.junit import junit
+
+            return junit(self.message(evaluation.id), self.attempt_messages(evaluation.id))
+        if format == "markdown":
+            from jurat.reports.markdown import summary
+
+            return summary(self._client, evaluation)
+        from jurat.reports.html import page
+
+        return page(self._client, evaluation)
+
+    def breakdown(self, evaluation_id: str = "last") -> Breakdown:
+        """The results by criterion and tag, latency and cost, and with repetitions how steady the cases are."""
+        breakdown, flaky = self._breakdown_messages(self._pinned(evaluation_id))
+        return from_message(Breakdown, breakdown, flaky=Listed(FlakyCase, tuple(flaky)))
+
+    def mark(self, evaluation_id: str, position: int, mark: str, *, step: int = 0, index: int = 0) -> tuple[Mark, ...]:
+        """Mark a verdict of the attempt at `position` as right, wrong or none. Returns all of the attempt's marks."""
+        request = analysis_pb2.MarkVerdictRequest(
+            evaluation_id=evaluation_id, position=position, step=step, index=index, mark=mark
+        )
+        return tuple(from_message(Mark, made) for made in self._client.connection.call(request).marks)
+
+    def marks(self, evaluation_id: str, position: int) -> tuple[Mark, ...]:
+        request = analysis_pb2.ListMarksRequest(evaluation_id=evaluation_id, position=position)
+        return tuple(from_message(Mark, made) for made in self._client.connection.call(request).marks)
 
     def message(self, evaluation_id: str) -> evaluations_pb2.Evaluation:
         return self._client.connection.call(evaluations_pb2.GetEvaluationRequest(id=evaluation_id)).evaluation
@@ -132,6 +175,14 @@ class Evaluations:
             if not found.next_page_token:
                 held["errors"] = Paged(lambda: (from_message(Occurrence, error) for error in found.errors))
         return dataclasses.replace(evaluation, **held)
+
+    def _breakdown_messages(
+        self, evaluation_id: str
+    ) -> tuple[analysis_pb2.Breakdown, Iterator[analysis_pb2.FlakyCase]]:
+        request = analysis_pb2.GetBreakdownRequest(evaluation_id=evaluation_id, page_size=limits.PAGE_SIZE)
+        pages = self._client.connection.pages(request)
+        first = next(pages)
+        return first.breakdown, (case for page in itertools.chain([first], pages) for case in page.flaky)
 
     def _error_messages(self, evaluation_id: str) -> Iterator[results_pb2.Occurrence]:
         request = errors_pb2.ListErrorsRequest(evaluation_id=evaluation_id, page_size=limits.PAGE_SIZE)

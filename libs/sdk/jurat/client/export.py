@@ -37,7 +37,7 @@ def export_lines(
     evaluation: evaluations_pb2.Evaluation, attempts: Iterable[results_pb2.Attempt], format: str
 ) -> Iterator[bytes]:
     if format not in ("jsonl", "csv"):
-        raise InvalidInput(f"format: {format!r} is neither jsonl nor csv", field="format")
+        raise InvalidInput(f"format: {format!r} is not one of jsonl, csv, junit, markdown, html", field="format")
     rows = _rows(evaluation, attempts)
     return _csv_lines(rows) if format == "csv" else (jsondoc.dump(row) + b"\n" for row in rows)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -38,19 +39,33 @@ class Options(TypedDict, total=False):
     environment: str | None
     queue_timeout: Duration | None
     on_progress: Listener | None
+    min_pass_rate: float | str | None
+    baseline: str | os.PathLike[str] | None
+    max_regressions: int | None
+    max_errors: int | None
+    fresh: bool | None
+    junit: str | os.PathLike[str] | None
+    markdown: str | os.PathLike[str] | None
+
+
+GATE_OPTIONS = ("min_pass_rate", "baseline", "max_regressions", "max_errors")
+REPORT_OPTIONS = ("junit", "markdown")
 
 
 def overrides(options: Mapping[str, Any]) -> RunOptions:
     """The settings among `options`. Raises InvalidInput for a misspelt name or a value of the wrong kind."""
     for name in options.keys() - Options.__annotations__.keys():
         raise InvalidInput(f"unknown option {name!r}; the options are {', '.join(Options.__annotations__)}", field=name)
-    given = {name: value for name in _READERS if (value := options.get(name)) is not None}
-    return RunOptions(**{name: _READERS[name](value, name) for name, value in given.items()})
+    return RunOptions(**{name: _READERS[name](value, name) for name, value in given(options, _READERS).items()})
 
 
-def names(given: Iterable[str] | None) -> list[str]:
+def given(options: Mapping[str, Any], among: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in among if (value := options.get(name)) is not None}
+
+
+def names(listed: Iterable[str] | None) -> list[str]:
     """One name may stand for a list of one."""
-    return [clean_text(str(name)) for name in ([given] if isinstance(given, str) else given or ())]
+    return [clean_text(str(name)) for name in ([listed] if isinstance(listed, str) else listed or ())]
 
 
 def milliseconds(value: Duration, name: str) -> int:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from jurat.client.options import Listener, Options, milliseconds, names, overrides
+from jurat.client.options import GATE_OPTIONS, REPORT_OPTIONS, Listener, Options, given, milliseconds, names, overrides
 from jurat.client.origin import find_origin
 from jurat.client.progress import follow
+from jurat.reports import files
 from jurat.results import Evaluation, Preview, from_message
 from jurat_common.errors import InvalidInput, JuratError, Refused
 from jurat_common.jsondoc import clean_text
@@ -19,6 +21,7 @@ from jurat_common.v1 import evaluations_pb2, results_pb2, suites_pb2
 
 if TYPE_CHECKING:
     from jurat.client import Client, Source
+    from jurat.client.gates import Gate
     from jurat.suites import LoadedApp
     from jurat.worker import Worker
 
@@ -30,7 +33,7 @@ _CANCEL_SECONDS = 10.0
 class Run:
     """An evaluation that this process starts. Leaving the `with` block cancels it if it cannot go on without us.
 
-    Begin it with one of `start`, `resume` and `regrade`.
+    Begin it with one of `start`, `resume` and `regrade`; then `wait`, and `conclude`.
     """
 
     evaluation: Evaluation
@@ -42,6 +45,11 @@ class Run:
         self._options = options
         self._overrides = overrides(options)
         self._queue_timeout_ms = milliseconds(options.get("queue_timeout") or DEFAULT_QUEUE_TIMEOUT, "queue_timeout")
+        self._reports = given(options, REPORT_OPTIONS)
+        for option, path in self._reports.items():
+            files.require_writable(path, option)
+        self._gate = _gate(client, options)
+        self._suite_ids = names(options.get("suites"))
         self._local = contextlib.ExitStack()
         self._worker: Worker | None = None
         self._begun = False
@@ -56,6 +64,8 @@ class Run:
     def preview(self, app: str | None = None) -> Preview:
         request = evaluations_pb2.PreviewEvaluationRequest(**self._selection(app), options=self._overrides)
         request.worker_id, _ = self._start_worker(self._sources)
+        if self._gate:
+            self._gate.find_baseline(self._suite_ids, request.app)
         return from_message(Preview, self._client.connection.call(request))
 
     def start(self, app: str | None = None) -> None:
@@ -65,9 +75,9 @@ class Run:
         self._refuse("resume finishes the cases that the evaluation had", "suites", "cases", "tags")
         earlier = self._client.evaluations.get(evaluation_id)
         sources = self._sources or ([] if self._workers_online(earlier) is not None else _remembered_files(earlier))
-        self._begin(evaluations_pb2.ResumeEvaluationRequest(id=earlier.id), sources, earlier.environment)
+        self._begin(evaluations_pb2.ResumeEvaluationRequest(id=earlier.id), sources, earlier)
 
-    def regrade(self, evaluation_id: str, *, fresh: bool = False, judge_only: bool = False) -> None:
+    def regrade(self, evaluation_id: str, *, judge_only: bool = False) -> None:
         """Another judge alone is applied with `judge_only`, and also where the suite is out of reach."""
         self._refuse("regrade grades the suites that the evaluation had", "suites")
         earlier = self._client.evaluations.get(evaluation_id)
@@ -83,9 +93,9 @@ class Run:
             sources = _remembered_files(earlier)
         self.judge_only = judge_only
         request = evaluations_pb2.RegradeEvaluationRequest(
-            id=earlier.id, fresh=fresh, judge_only=judge_only, cases=cases, tags=tags
+            id=earlier.id, fresh=bool(self._options.get("fresh")), judge_only=judge_only, cases=cases, tags=tags
         )
-        self._begin(request, sources, earlier.environment)
+        self._begin(request, sources, earlier)
 
     def wait(self, on_progress: Listener | None = None, *, with_attempts: bool = True) -> Evaluation:
         """Block until the evaluation ends. Raises Unavailable if it stays queued, or its gateway is lost."""
@@ -96,6 +106,14 @@ class Run:
         if self._worker and self.evaluation.status == "error":
             # The scheduler knows only that the worker was lost, and not why.
             self._worker.check()
+        return self.evaluation
+
+    def conclude(self) -> Evaluation:
+        """Once the evaluation has ended, apply the gate and write the reports that were asked for."""
+        if self._gate:
+            self.evaluation = dataclasses.replace(self.evaluation, gate=self._gate.decide(self.evaluation))
+        for format, path in self._reports.items():
+            files.write(path, self._client.evaluations.report(self.evaluation, format))
         return self.evaluation
 
     def cancel(self) -> None:
@@ -117,13 +135,18 @@ class Run:
                 with contextlib.suppress(JuratError):
                     self.cancel()
 
-    def _begin(self, request: Any, sources: Sequence[Source], environment: str = "") -> None:
+    def _begin(self, request: Any, sources: Sequence[Source], earlier: Evaluation | None = None) -> None:
         if self._overrides.judge == "agent":
             from jurat.local_judges import find_agent_command
 
             # Refuses a machine with no agent before the app is called.
             find_agent_command()
-        request.worker_id, origin = self._start_worker(sources, environment)
+        request.worker_id, origin = self._start_worker(sources, earlier.environment if earlier else "")
+        if self._gate and earlier:
+            self._gate.find_baseline([suite.id for suite in earlier.suites])
+        elif self._gate:
+            self._gate.find_baseline(self._suite_ids, request.app)
+            request.reuse_verdicts_from = self._gate.reusable_evaluation
         request.origin.CopyFrom(origin)
         request.options.CopyFrom(self._overrides)
         request.idempotency_key = clean_text(self._options.get("idempotency_key") or "")
@@ -151,7 +174,11 @@ class Run:
             apps = _load(sources)
         environment = self._options.get("environment") or environment or DEFAULT_ENVIRONMENT
         origin = finding.result()
-        worker = Worker(self._client.connection, apps, environment=environment, exclusive=True, origin=origin)
+        self._suite_ids = self._suite_ids or [suite.id for app in apps for suite in app.suites]
+        known = self._gate.known_verdicts if self._gate else None
+        worker = Worker(
+            self._client.connection, apps, environment=environment, exclusive=True, origin=origin, known_verdicts=known
+        )
         worker.start()
         self._worker = worker
         self._local.callback(worker.stop, drain=False)
@@ -175,6 +202,14 @@ class Run:
         pages = self._client.connection.pages(suites_pb2.ListAppsRequest(name=earlier.app))
         apps = (app for page in pages for app in page.apps if app.environment == earlier.environment)
         return next((app.workers_online for app in apps), None)
+
+
+def _gate(client: Client, options: Options) -> Gate | None:
+    if not given(options, GATE_OPTIONS):
+        return None
+    from jurat.client.gates import Gate
+
+    return Gate(client, options)
 
 
 @contextlib.contextmanager

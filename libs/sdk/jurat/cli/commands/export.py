@@ -1,8 +1,6 @@
-"""Write an evaluation's attempts as JSONL or CSV."""
+"""Write an evaluation's attempts as JSONL or CSV, or a report as HTML, Markdown or JUnit XML."""
 
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -12,35 +10,45 @@ from jurat.cli.text import safe
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
 
+_FORMATS = {".jsonl": "jsonl", ".csv": "csv", ".html": "html", ".md": "markdown", ".xml": "junit"}
+
 
 @click.command()
 @click.argument("evaluation_id", metavar="[ID]", default="last")
 @click.option(
     "--format",
     "file_format",
-    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
-    help="The default is csv for a FILE that ends in .csv, and otherwise jsonl.",
+    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
+    help="The default follows the ending of FILE, and is otherwise jsonl.",
 )
 @click.option("--out", "-o", "file", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @click.option("--full", is_flag=True, help="Add each step's observation and evidence to JSONL.")
+@click.option("--html", is_flag=False, flag_value="", metavar="[FILE.html]", help="One self-contained page.")
 @reports
-def command(out: Output, evaluation_id: str, file_format: str | None, file: Path | None, full: bool) -> None:
-    """Write a row for each attempt. ID defaults to `last`."""
-    file_format = file_format or ("csv" if file and file.suffix.lower() == ".csv" else "jsonl")
-    if out.json and not file and file_format == "csv":
-        raise InvalidInput("CSV and --json cannot share standard output; add --out FILE")
+def command(
+    out: Output, evaluation_id: str, file_format: str | None, file: Path | None, full: bool, html: str | None
+) -> None:
+    """Write a row for each attempt, or a report. ID defaults to `last`."""
+    if html is not None:
+        if file_format not in (None, "html"):
+            raise InvalidInput(f"--html and --format {file_format} ask for different things")
+        file_format = "html"
+        # In `jurat export --html ID`, the option takes the argument.
+        if html and evaluation_id == "last" and not Path(html).suffix:
+            evaluation_id = html
+        elif html:
+            file = Path(html)
+    file_format = file_format or _FORMATS.get(file.suffix.lower() if file else "", "jsonl")
+    if out.json and not file and file_format != "jsonl":
+        raise InvalidInput(f"{file_format.upper()} and --json cannot share standard output; add --out FILE")
     with Client(create=False) as client:
+        from jurat.reports import files
         from jurat_common import jsondoc
 
         evaluation_id = client.evaluations.get(evaluation_id).id
         lines = client.evaluations.export(evaluation_id, format=file_format, full=full)
         if file:
-            # Gathered first, so that a failure half way leaves no file that looks whole, and spoils no earlier one.
-            with tempfile.TemporaryFile() as gathered:
-                gathered.writelines(lines)
-                gathered.seek(0)
-                with file.open("wb") as target:
-                    shutil.copyfileobj(gathered, target)
+            files.write(file, lines)
             out.line(f"Wrote {evaluation_id} to {file}.")
             out.value({"id": evaluation_id, "file": str(file), "format": file_format})
         elif out.json:

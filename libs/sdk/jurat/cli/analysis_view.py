@@ -1,0 +1,108 @@
+"""Breakdowns, comparisons and gates on a terminal."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from jurat.analysis_results import Breakdown, Comparison, GateResult, Slice
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import dollars, one_line, percent
+from jurat.reports import wording
+from jurat_common.durations import format_elapsed
+
+SHOWN = 10
+
+_STYLES = {"better": "good", "passed": "good", "worse": "bad", "failed": "bad", "undecided": "warn"}
+_TITLES = {"regressed": "Regressed", "fixed": "Fixed"} | {k: f"Left out: {v}" for k, v in wording.LEFT_OUT.items()}
+
+
+def print_facts(out: Output, facts: Iterable[tuple[str, str]]) -> None:
+    for name, text in facts:
+        out.line(Styled(f"  {name:<11}", "dim"), out.fold(one_line(text, 600), 13))
+
+
+def print_heading(out: Output, title: str, count: int) -> None:
+    out.line()
+    out.line(Styled(f"{title} ({count:,})", "bold"))
+
+
+def print_rest(out: Output, count: int, most: int | None, how: str = "--all shows them") -> None:
+    if most is not None and count > most:
+        out.line(Styled(f"  …and {count - most:,} more; {how}", "dim"))
+
+
+def print_breakdown(out: Output, breakdown: Breakdown, most: int | None, *, with_slices: bool) -> None:
+    if with_slices:
+        _print_slices(out, "criterion", breakdown.criteria[:most], breakdown.criterion_count)
+        _print_slices(out, "tag", breakdown.tags[:most], breakdown.tag_count)
+    if breakdown.consistency and (count := breakdown.consistency.flaky):
+        print_heading(out, "Flaky cases", count)
+        flaky = islice(breakdown.flaky, most)
+        out.table((), ((f"{c.suite}/{c.case}", f"{c.passed}/{c.passed + c.failed} passed") for c in flaky), indent="  ")
+        print_rest(out, count, most, "`jurat show --all` shows them")
+
+
+def breakdown_facts(breakdown: Breakdown) -> list[tuple[str, str]]:
+    facts = []
+    if consistency := breakdown.consistency:
+        facts.append(("always", f"{wording.rate_with_interval(consistency.every_time)} of cases pass every time"))
+        facts.append(("ever", f"{wording.rate_with_interval(consistency.at_least_once)} pass at least once"))
+    if breakdown.latency:
+        facts.append(("latency", wording.latency(breakdown.latency)))
+    return facts
+
+
+def _print_slices(out: Output, kind: str, slices: Sequence[Slice], count: int) -> None:
+    if not slices:
+        return
+    rows: list[dict[str, Any]] = [
+        {
+            kind: one_line(one.name, 50),
+            "passed": f"{one.passed:,}/{one.passed + one.failed:,}",
+            "errors": one.error or None,
+            "rate": None if one.pass_rate.value is None else percent(one.pass_rate.value),
+            "95% interval": wording.interval(one.pass_rate),
+            "median": one.latency and format_elapsed(one.latency.p50_ms),
+            "p95": one.latency and format_elapsed(one.latency.p95_ms),
+            "app cost": one.cost.app and dollars(one.cost.app),
+            "judge cost": one.cost.judge and dollars(one.cost.judge),
+        }
+        for one in slices
+    ]
+    header = [column for column in rows[0] if any(row[column] for row in rows)]
+    print_heading(out, f"By {kind}", count)
+    out.table(header, ([row[column] or None for column in header] for row in rows), indent="  ")
+    print_rest(out, count, len(slices), "these have the most failures")
+
+
+def print_comparison(out: Output, comparison: Comparison, most: int | None, how: str = "--all shows them") -> None:
+    start = 0
+    for kind, title in _TITLES.items():
+        if count := getattr(comparison.counts, kind):
+            print_heading(out, title, count)
+            rows = (
+                (f"{c.suite}/{c.case}", wording.case_change(c), Styled("critical" if c.critical else "", "bad"))
+                for c in comparison.changes[start : start + min(count, most or count)]
+            )
+            out.table((), rows, indent="  ")
+            print_rest(out, count, most, how)
+            start += count
+    out.line()
+    _print_verdict(out, comparison)
+
+
+def _print_verdict(out: Output, comparison: Comparison) -> None:
+    headline = Styled(wording.headline(comparison).upper(), _STYLES.get(comparison.verdict, "bold"))
+    out.line(headline, Styled(f"  {comparison.base.evaluation_id} → {comparison.new.evaluation_id}", "dim"))
+    print_facts(out, wording.facts(comparison))
+    for change in wording.judge_changes(comparison):
+        out.line(Styled("  warning    ", "warn"), out.fold(one_line(change, 600), 13))
+
+
+def print_gate(out: Output, gate: GateResult, *, quiet: bool) -> None:
+    if gate.comparison and not quiet:
+        print_comparison(out, gate.comparison, SHOWN, "`jurat compare --all` shows them")
+    out.line()
+    out.line(Styled(f"GATE {gate.outcome.upper()}", _STYLES[gate.outcome]))
+    for reason in gate.reasons:
+        out.line("  ", out.fold(one_line(reason, 600), 4, taken=2))

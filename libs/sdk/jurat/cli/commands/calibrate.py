@@ -1,0 +1,84 @@
+"""Measure how well the judge agrees with labels and marks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from jurat.cli.output import Output, Styled, reports
+from jurat.cli.text import dollars, one_line, plural
+from jurat.client import Client
+from jurat_common.errors import Refused
+
+if TYPE_CHECKING:
+    from jurat.analysis_results import Calibration
+
+
+@click.command()
+@click.argument("evaluation_id", metavar="[ID]", default="last")
+@click.option("--all", "everything", is_flag=True, help="Show every disagreement, not only ten of each kind.")
+@reports
+def command(out: Output, evaluation_id: str, everything: bool) -> None:
+    """Compare the judge with the cases' `label` and with marks made in the Studio. ID defaults to `last`."""
+    with Client(create=False) as client:
+        from jurat.cli.analysis_view import SHOWN
+        from jurat.results import as_json
+
+        found = client.calibrate(evaluation_id)
+    if not found.labelled and found.unjudged:
+        raise Refused(f"the judge decided none of the {plural(found.unjudged, 'labelled attempt')}; see `jurat show`")
+    if not found.labelled:
+        raise Refused(
+            f"{found.evaluation_id} has nothing to compare the judge with. "
+            "Give its cases a `label` of pass or fail and regrade it, or mark verdicts in the Studio"
+        )
+    if out.json:
+        out.value(as_json(found) | {"disagreements": found.disagreements.as_json()})
+        return
+    _print_disagreements(out, found, None if everything else SHOWN)
+    _print_summary(out, found)
+
+
+def _print_disagreements(out: Output, found: Calibration, most: int | None) -> None:
+    from jurat.cli.analysis_view import print_heading, print_rest
+
+    passes, fails = found.confusion.false_passes, found.confusion.false_fails
+    for title, start, count in (("False passes", 0, passes), ("False fails", passes, fails)):
+        if not count:
+            continue
+        print_heading(out, title, count)
+        for entry in found.disagreements[start : start + min(count, most or count)]:
+            name = one_line(f"{entry.suite}/{entry.case}", 400) + (f" #{entry.repetition}" * (entry.repetition > 1))
+            out.line()
+            out.line("  ", Styled(name, "bold"), Styled(f"  by its {entry.source}", "dim"))
+            fields = {"input": entry.input_preview, "answer": entry.answer_preview}
+            for field, text in (fields | {"criterion": entry.criterion, "judge": entry.reason}).items():
+                out.line(Styled(f"    {field:<11}", "dim"), out.fold(one_line(text, 600), 15))
+        print_rest(out, count, most)
+
+
+def _print_summary(out: Output, found: Calibration) -> None:
+    from jurat.cli.analysis_view import print_facts
+    from jurat.reports.wording import rate_with_interval
+    from jurat.results import PassRate
+
+    table = found.confusion
+    out.line()
+    rows = [
+        ("people passed", f"{table.true_passes:,}", f"{table.false_fails:,}"),
+        ("people failed", f"{table.false_passes:,}", f"{table.true_fails:,}"),
+    ]
+    out.table(("", "judge passed", "judge failed"), rows, indent="  ")
+    out.line()
+    out.line(Styled(one_line(", ".join(found.judges), 200), "bold"), "  ", Styled(found.evaluation_id, "dim"))
+    compared = f"{plural(found.labelled - found.from_marks, 'label')} and {plural(found.from_marks, 'mark')}"
+    if found.unjudged:
+        compared += f"; left out: {plural(found.unjudged, 'labelled attempt')} that the judge did not decide"
+    facts = {
+        "compared": compared,
+        "agreement": rate_with_interval(PassRate(value=found.agreement, low=found.low, high=found.high)),
+        "kappa": "none: both gave one answer throughout" if found.kappa is None else f"{found.kappa:.3f}",
+        "cost": dollars(found.judge_cost),
+    }
+    print_facts(out, facts.items())

@@ -1,0 +1,56 @@
+"""Comparisons and calibration, as `Client` gives them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from jurat.analysis_results import Calibration, CaseChange, Comparison, Disagreement, Listed
+from jurat.client import baselines
+from jurat.client.baselines import Exported, Reference, Stored
+from jurat.results import from_message
+from jurat_common import comparison, limits
+from jurat_common.v1 import analysis_pb2 as pb
+
+if TYPE_CHECKING:
+    from jurat.client import Client
+
+
+def compare(client: Client, base: Reference, new: Reference) -> Comparison:
+    after = baselines.find(client, new)
+    return compare_found(client, baselines.find(client, base, suite_ids=after.suite_ids, other_than=after.id), after)
+
+
+def compare_found(client: Client, base: Stored | Exported, new: Stored | Exported) -> Comparison:
+    """The scheduler compares two stored evaluations, with the same function, so that their attempts need not travel."""
+    pages: Sequence[pb.CompareEvaluationsResponse]
+    if isinstance(base, Stored) and isinstance(new, Stored):
+        request = pb.CompareEvaluationsRequest(base_id=base.id, new_id=new.id, page_size=limits.PAGE_SIZE)
+        pages = list(client.connection.pages(request))
+    else:
+        pages = [comparison.compare(base.side(), new.side())]
+    changes = [change for page in pages for change in page.changes]
+    by_kind = itertools.groupby(changes, lambda change: change.kind)
+    case_ids: dict[str, Any] = {kind: [change.case for change in listed] for kind, listed in by_kind}
+    return from_message(Comparison, pages[0].comparison, changes=Listed(CaseChange, changes), **case_ids)
+
+
+def calibrate(client: Client, evaluation_id: str) -> Calibration:
+    request = pb.CalibrateRequest(
+        evaluation_id=client.evaluations.message(evaluation_id).id, page_size=limits.PAGE_SIZE
+    )
+    pages = list(client.connection.pages(request))
+    disagreements = [entry for page in pages for entry in page.disagreements]
+
+    def case_ids(kind: str) -> list[str]:
+        cases = ((entry.suite, entry.case) for entry in disagreements if entry.kind == kind)
+        return [case for _, case in dict.fromkeys(cases)]
+
+    return from_message(
+        Calibration,
+        pages[0].calibration,
+        false_passes=case_ids("false_pass"),
+        false_fails=case_ids("false_fail"),
+        disagreements=Listed(Disagreement, disagreements),
+    )

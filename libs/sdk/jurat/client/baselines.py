@@ -1,0 +1,177 @@
+"""What a run or a comparison is held against: a stored evaluation, a branch's newest one, or an exported file."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from jurat.results import UNDER_WAY, Evaluation
+from jurat_common import comparison, jsondoc, wire
+from jurat_common.errors import InvalidInput, NotFound, Refused
+from jurat_common.v1.results_pb2 import Verdict
+
+if TYPE_CHECKING:
+    from jurat.client import Client
+
+Reference = str | os.PathLike[str]
+"""An id, `last`, `branch:NAME`, or a file from `jurat export`."""
+
+LEAST_PAIRED = 0.9
+
+_BRANCH = "branch:"
+_NUMBER = (int, float, type(None))
+_ROW_TYPES = (str, str, str, bool, int, str, _NUMBER, _NUMBER, _NUMBER)
+
+
+class Stored:
+    def __init__(self, client: Client, evaluation_id: str) -> None:
+        self._client = client
+        self._message = client.evaluations.message(evaluation_id)
+        self.id = self._message.id
+        self.suite_ids = [suite.id for suite in self._message.suites]
+        if self._message.status in UNDER_WAY:
+            raise Refused(f"{self.id} is still {self._message.status}; wait for it to end")
+
+    def side(self) -> comparison.Side:
+        return comparison.Side(self.id, self._attempts(), comparison.judges_of(self._message))
+
+    def _attempts(self) -> Iterator[comparison.AttemptRow]:
+        for attempt in self._client.evaluations.attempt_messages(self.id, view="summary"):
+            cost = attempt.cost
+            yield (
+                attempt.suite,
+                attempt.case,
+                attempt.case_hash,
+                comparison.CRITICAL in attempt.tags,
+                attempt.position,
+                attempt.status,
+                attempt.duration_ms if attempt.HasField("duration_ms") else None,
+                cost.app if cost.HasField("app") else None,
+                cost.judge if cost.HasField("judge") else None,
+            )
+
+
+class Exported:
+    """A JSONL file from `jurat export`, read a line at a time."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        try:
+            self._file = open(path, "rb")  # noqa: SIM115
+        except OSError as error:
+            raise InvalidInput(f"{path}: {error.strerror}") from error
+        weakref.finalize(self, self._file.close)
+        self._reading = threading.Lock()
+        self._judges: dict[str, str | None] = {}
+        self._offsets: dict[tuple[str, str], int] = {}
+        self.id = ""
+        if next(self._rows(), None) is None:
+            raise InvalidInput(f"{path} is empty; write it with `jurat export ID --out {path}`")
+
+    @property
+    def suite_ids(self) -> list[str]:
+        """Those read so far, which is at least the first."""
+        return list(self._judges)
+
+    def side(self) -> comparison.Side:
+        return comparison.Side(self.id, (attempt for attempt, _, _ in self._rows()), self._judges)
+
+    def index(self) -> None:
+        """Check the whole file, and note where each case's verdicts are."""
+        for attempt, verdicts, offset in self._rows():
+            if verdicts:
+                self._offsets.setdefault(attempt[:2], offset)
+
+    def verdicts(self, suite: str, case: str) -> list[Verdict]:
+        """Those of the case's first graded attempt, once the file is indexed. Safe to call from any thread."""
+        if (offset := self._offsets.get((suite, case))) is None:
+            return []
+        with self._reading:
+            self._file.seek(offset)
+            line = self._file.readline()
+        try:
+            return [wire.from_json(Verdict, verdict) for verdict in _verdicts_in(_decode(line))]
+        except (InvalidInput, ValueError, LookupError, TypeError):
+            # Reuse only saves a call, so a verdict that cannot be read is asked again.
+            return []
+
+    def _rows(self) -> Iterator[tuple[comparison.AttemptRow, list[Any], int]]:
+        self._file.seek(0)
+        end, position = 0, -1
+        for number, line in enumerate(self._file, 1):
+            offset, end = end, end + len(line)
+            try:
+                if (row := _decode(line)) is None:
+                    continue
+                attempt, verdicts = _attempt_in(row), _verdicts_in(row)
+                evaluation_id, status, judge = row["evaluation_id"], row["evaluation_status"], row["judge"]
+            except (ValueError, LookupError, TypeError) as error:
+                raise InvalidInput(
+                    f"{self._path}, line {number}: not a row of `jurat export`. It must be whole, and JSONL, not CSV"
+                ) from error
+            if status in UNDER_WAY:
+                raise InvalidInput(f"{self._path} was exported while {evaluation_id} was {status}; export it again")
+            self.id = self.id or str(evaluation_id)
+            if evaluation_id != self.id or attempt[4] <= position:
+                raise InvalidInput(f"{self._path}, line {number}: the rows must be one evaluation's, in their order")
+            position = attempt[4]
+            self._judges[attempt[0]] = str(judge) if verdicts else self._judges.get(attempt[0])
+            yield attempt, verdicts, offset
+
+
+def _decode(line: bytes) -> Any:
+    """`jurat export --json` writes the same lines as a list."""
+    return jsondoc.load(line.removeprefix(codecs.BOM_UTF8).strip(b"[], \t\r\n"))
+
+
+def _attempt_in(row: Any) -> comparison.AttemptRow:
+    cost = row["cost"] or {"app": None, "judge": None}
+    identity = row["suite"], row["case"], row["case_hash"], comparison.CRITICAL in row["tags"]
+    attempt = (*identity, row["position"], row["status"], row["duration_ms"], cost["app"], cost["judge"])
+    if not all(map(isinstance, attempt, _ROW_TYPES)) or not 0 <= attempt[4] < 2**63:  # type: ignore[arg-type]
+        raise TypeError("a value of the wrong kind")
+    return attempt
+
+
+def _verdicts_in(row: Any) -> list[Any]:
+    return [verdict for step in row["steps"] for verdict in step["verdicts"]]
+
+
+def names_file(reference: Reference) -> bool:
+    """No id has a dot or a slash, so a missing file is reported as one."""
+    if not isinstance(reference, str):
+        return True
+    return not reference.startswith(_BRANCH) and (os.path.isfile(reference) or any(c in reference for c in "./\\"))
+
+
+def find(
+    client: Client, reference: Reference, *, suite_ids: Sequence[str] = (), app: str = "", other_than: str = ""
+) -> Stored | Exported:
+    """On a branch, only evaluations with one of `suite_ids`, or else of `app`, are looked at."""
+    text = os.fspath(reference)
+    if names_file(reference):
+        return Exported(text)
+    text = jsondoc.clean_text(text.strip())
+    if text in ("", _BRANCH):
+        raise InvalidInput(f"{text!r} names no evaluation; give an id, a file from `jurat export`, or branch:NAME")
+    if not text.startswith(_BRANCH):
+        return Stored(client, text)
+    branch = text.removeprefix(_BRANCH)
+    for suite_id in suite_ids or [""]:
+        ended = client.evaluations.list(statuses=("passed", "failed", "error"), branch=branch, suite=suite_id, app=app)
+        for candidate in ended:
+            if candidate.id != other_than and _is_whole(candidate):
+                return Stored(client, candidate.id)
+    raise NotFound(
+        f"branch {branch!r} has no evaluation of these suites that ran to its end without --case or --tag. "
+        "Run them there first, or give a file from `jurat export`"
+    )
+
+
+def _is_whole(evaluation: Evaluation) -> bool:
+    judged = evaluation.counts.passed + evaluation.counts.failed
+    return not evaluation.filtered and evaluation.failure is None and judged >= LEAST_PAIRED * evaluation.total

@@ -1,0 +1,1 @@
+"""An evaluation as a file for others to read: JUnit XML, Markdown or HTML."""

@@ -1,0 +1,70 @@
+"""One page that needs no server, script or other file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from jurat.cli import report, text
+from jurat.reports import wording
+from jurat.results import Attempt, Evaluation
+from jurat_common import jsondoc
+from jurat_common.durations import format_elapsed
+
+if TYPE_CHECKING:
+    from jurat.client import Client
+
+ATTEMPTS_IN_A_SECTION = 1_000
+"""A browser cannot open a page with all the attempts of a large evaluation."""
+
+_TEXT_CHARS = 20_000
+_SECTIONS = {
+    "Failures": ["failed"],
+    "Errors": ["error"],
+    "Unfinished": ["not_started", "interrupted", "ungraded"],
+    "Passed": ["passed"],
+}
+
+
+def page(client: Client, evaluation: Evaluation) -> Iterator[bytes]:
+    def attempts(statuses: list[str]) -> Iterator[Attempt]:
+        listed = client.evaluations.attempts(evaluation.id, view="full", statuses=statuses, page_size=200)
+        return islice(listed, ATTEMPTS_IN_A_SECTION)
+
+    sections = [
+        (title, count, attempts(statuses))
+        for title, statuses in _SECTIONS.items()
+        if (count := sum(getattr(evaluation.counts, status) for status in statuses))
+    ]
+    breakdown = client.evaluations.breakdown(evaluation.id)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": text.percent, "dollars": text.dollars, "elapsed": format_elapsed}
+    environment.filters |= {"shown": _shown, "number": "{:,}".format}
+    chunks = environment.get_template("report.html").generate(
+        evaluation=evaluation,
+        created=datetime.fromtimestamp(evaluation.created_at_ms / 1_000, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        breakdown=breakdown,
+        flaky=list(islice(breakdown.flaky, ATTEMPTS_IN_A_SECTION)),
+        repeated={suite.id for suite in evaluation.suites if suite.repetitions > 1},
+        sections=sections,
+        most=ATTEMPTS_IN_A_SECTION,
+        report=report,
+        wording=wording,
+    )
+    return (text.safe(chunk).encode() for chunk in chunks)
+
+
+def _shown(value: Any) -> str:
+    whole = jsondoc.text_of(value)
+    return whole if len(whole) <= _TEXT_CHARS else f"{whole[:_TEXT_CHARS]}… ({len(whole):,} characters in all)"

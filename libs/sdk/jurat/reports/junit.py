@@ -1,0 +1,76 @@
+"""JUnit XML: a test case for each attempt. Only a failed attempt is a failure; one with no result is an error."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+from xml.sax.saxutils import escape, quoteattr
+
+from jurat.cli.text import safe
+from jurat_common import jsondoc
+from jurat_common.v1.evaluations_pb2 import Evaluation, EvaluationSuite
+from jurat_common.v1.results_pb2 import Attempt
+
+_TEXT_CHARS = 10_000
+_NOT_CHARACTERS = re.compile("[\ufffe\uffff]")
+
+
+def junit(evaluation: Evaluation, attempts: Iterable[Attempt]) -> Iterator[bytes]:
+    seconds = max(0, evaluation.finished_at_ms - (evaluation.started_at_ms or evaluation.finished_at_ms)) / 1_000
+    created = datetime.fromtimestamp(evaluation.created_at_ms / 1_000, UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    origin = evaluation.origin
+    facts = {"evaluation": evaluation.id, "commit": origin.commit, "branch": origin.branch, "ci_url": origin.ci_url}
+    properties = "".join(f"<property{_attributes(name=name, value=value)}/>" for name, value in facts.items() if value)
+    suites = {suite.id: suite for suite in evaluation.suites}
+    yield b'<?xml version="1.0" encoding="utf-8"?>\n'
+    yield f"<testsuites{_attributes(name='jurat', time=seconds, **_totals(evaluation))}>\n".encode()
+    for suite_id, listed in groupby(attempts, lambda attempt: attempt.suite):
+        suite = suites[suite_id]
+        yield f"<testsuite{_attributes(name=suite_id, timestamp=created, skipped=0, **_totals(suite))}>\n".encode()
+        yield f"<properties>{properties}</properties>\n".encode()
+        for attempt in listed:
+            yield _test_case(evaluation, attempt, repeated=suite.repetitions > 1).encode()
+        yield b"</testsuite>\n"
+    yield b"</testsuites>\n"
+
+
+def _totals(view: Evaluation | EvaluationSuite) -> dict[str, int]:
+    passed, failed = view.counts.passed, view.counts.failed
+    return {"tests": view.total, "failures": failed, "errors": view.total - passed - failed}
+
+
+def _test_case(evaluation: Evaluation, attempt: Attempt, *, repeated: bool) -> str:
+    name = f"{attempt.case} #{attempt.repetition}" if repeated else attempt.case
+    opening = f"<testcase{_attributes(classname=attempt.suite, name=name, time=attempt.duration_ms / 1_000)}"
+    if attempt.status == "passed":
+        return opening + "/>\n"
+    # Not `skipped`, which CI systems show as green.
+    element = "failure" if attempt.status == "failed" else "error"
+    message = attempt.reason or f"{attempt.status.replace('_', ' ')}: {evaluation.failure.message}".rstrip(": ")
+    attributes = _attributes(message=message, type=attempt.failure.code or attempt.status)
+    details = "\n".join(line[:_TEXT_CHARS] for line in _details(attempt))
+    return f"{opening}><{element}{attributes}>{escape(_legal(details or message))}</{element}></testcase>\n"
+
+
+def _details(attempt: Attempt) -> Iterator[str]:
+    for step in attempt.steps:
+        yield f"input: {jsondoc.text_of(jsondoc.load(step.input))}"
+        if step.answer:
+            yield f"answer: {jsondoc.text_of(jsondoc.load(step.answer))}"
+        yield from (f"output {output.id}: {output.reason}" for output in step.outputs if not output.passed)
+        yield from (f"check {check.check}: {check.reason}" for check in step.checks if not check.passed)
+        yield from (f"{v.verdict}: {v.criterion}: {v.reason}" for v in step.verdicts if v.verdict != "pass")
+    if attempt.HasField("verification") and not attempt.verification.passed:
+        yield f"verification: {attempt.verification.reason}"
+    if attempt.HasField("failure"):
+        yield f"error: {attempt.failure.message}"
+    yield from (f"see: jurat errors show {error_id}" for error_id in attempt.error_ids)
+
+
+def _attributes(**values: object) -> str:
+    return "".join(f" {name}={quoteattr(_legal(str(value)))}" for name, value in values.items())
+
+
+def _legal(text: str) -> str:
+    """XML 1.0 cannot hold most control characters, even as references, so they are spelt out."""
+    return _NOT_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], safe(text))

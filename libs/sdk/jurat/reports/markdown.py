@@ -1,0 +1,127 @@
+"""A summary for a pull request, short enough for a comment. Users' and models' text is only ever shown as code."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from jurat.analysis_results import Comparison, Slice
+from jurat.cli.report import describe_cost, describe_counts, describe_pass_rate, why_stopped
+from jurat.cli.text import one_line, percent, plural, safe
+from jurat.reports import wording
+from jurat.results import Evaluation
+
+if TYPE_CHECKING:
+    from jurat.client import Client
+
+_ROWS = 10
+_NAME_CHARS = 80
+_REASON_CHARS = 200
+_ACTIVE_IN_A_SPAN = re.compile(r"[`|<>&\[\\]")
+_MARKUP = re.compile(r"[\\`*_\[\]|~$:.@]")
+_SIGNS = {"passed": "✅", "failed": "❌"}
+
+
+def summary(client: Client, evaluation: Evaluation) -> Iterator[bytes]:
+    return _encoded(_summary(client, evaluation))
+
+
+def comparison_summary(comparison: Comparison) -> Iterator[bytes]:
+    return _encoded(_comparison(comparison, "## Jurat:"))
+
+
+def code(text: str, chars: int = _NAME_CHARS) -> str:
+    """Within code, GitHub links no address, mention or issue number."""
+    line = safe(one_line(text, chars))
+    if not _ACTIVE_IN_A_SPAN.search(line):
+        return f"`{line}`" if line else ""
+    # A code span cannot escape a backtick, nor reliably a table's bar.
+    return "<code>" + _MARKUP.sub(r"\\\g<0>", html.escape(line, quote=False)) + "</code>"
+
+
+def _summary(client: Client, evaluation: Evaluation) -> Iterator[str]:
+    gate, breakdown = evaluation.gate, client.evaluations.breakdown(evaluation.id)
+    outcome = gate.outcome if gate else evaluation.status
+    said = ("gate " if gate else "") + outcome.replace("_", " ")
+    yield f"## {_SIGNS.get(outcome, '⚠️')} Jurat: {said} · {code(evaluation.title)}\n"
+    if gate:
+        yield "".join(f"- {_sentence(reason)}\n" for reason in gate.reasons[:_ROWS])
+    consistency = breakdown.consistency
+    facts = {
+        "stopped": code(why_stopped(evaluation), _REASON_CHARS),
+        "attempts": describe_counts(evaluation.counts),
+        "pass rate": describe_pass_rate(evaluation),
+        "pass every time": consistency and wording.rate_with_interval(consistency.every_time),
+        "pass at least once": consistency and wording.rate_with_interval(consistency.at_least_once),
+        "flaky": consistency and plural(consistency.flaky, "case"),
+        "latency": breakdown.latency and wording.latency(breakdown.latency),
+        "cost": _sentence(describe_cost(evaluation)),
+    }
+    yield _table(("evaluation", code(evaluation.id)), ((name, str(text)) for name, text in facts.items() if text))
+    if gate and gate.comparison:
+        yield from _comparison(gate.comparison, "### Against the baseline:")
+    for title, status in (("Failures", "failed"), ("Errors", "error")):
+        if count := getattr(evaluation.counts, status):
+            found = client.evaluations.attempts(evaluation.id, view="summary", statuses=[status], page_size=_ROWS)
+            rows = ((code(f"{a.suite}/{a.case}"), code(a.reason, _REASON_CHARS)) for a in found)
+            yield _listing(title, count, ("case", "reason"), rows)
+    yield _slices("criterion", breakdown.criteria, breakdown.criterion_count)
+    yield _slices("tag", breakdown.tags, breakdown.tag_count)
+    yield _origin(client, evaluation)
+
+
+def _comparison(comparison: Comparison, heading: str) -> Iterator[str]:
+    yield f"{heading} {wording.headline(comparison).lower()}\n"
+    yield from (f"⚠️ {_sentence(change)}\n" for change in wording.judge_changes(comparison)[:_ROWS])
+    sides = f"{code(comparison.base.evaluation_id)} → {code(comparison.new.evaluation_id)}"
+    yield _table(("base → new", sides), ((name, _sentence(text)) for name, text in wording.facts(comparison)))
+    for kind in ("regressed", "fixed"):
+        if count := getattr(comparison.counts, kind):
+            rows = (
+                (code(f"{c.suite}/{c.case}") + (" **critical**" if c.critical else ""), wording.case_change(c))
+                for c in comparison.changes
+                if c.kind == kind
+            )
+            yield _listing(kind.capitalize(), count, ("case", "change"), rows, opened=kind == "regressed")
+
+
+def _slices(kind: str, slices: Sequence[Slice], count: int) -> str:
+    rows = (
+        (code(s.name), f"{s.passed:,}", f"{s.failed:,}", f"{s.error:,}", percent(s.pass_rate.value))
+        for s in slices
+        if s.pass_rate.value is not None
+    )
+    return _listing(f"By {kind}", count, (kind, "passed", "failed", "errors", "pass rate"), rows) if count else ""
+
+
+def _origin(client: Client, evaluation: Evaluation) -> str:
+    origin = evaluation.origin
+    parts = [code(origin.branch), code(origin.commit[:12]) + (" with uncommitted changes" if origin.dirty else "")]
+    studio = client.url and f"{client.url.rstrip('/')}/evaluations/{evaluation.id}"
+    for name, address in (("CI job", origin.ci_url), ("Studio", studio)):
+        if address and address.startswith(("https://", "http://")):
+            parts.append(f"[{name}]({quote(address, safe=':/?&=#%')})")
+    return " · ".join(filter(None, parts)) + "\n" if any(parts) else ""
+
+
+def _listing(title: str, count: int, header: Sequence[str], rows: Iterable[Sequence[str]], opened: bool = False) -> str:
+    more = f"\n…and {count - _ROWS:,} more.\n" if count > _ROWS else ""
+    opening = f"<details{' open' if opened else ''}><summary>{title} ({count:,})</summary>"
+    return f"{opening}\n\n{_table(header, islice(rows, _ROWS))}{more}\n</details>\n"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, ["---"] * len(header), *rows))
+
+
+def _sentence(text: str) -> str:
+    """Jurat's own words, which may hold a model's name. Two dollar signs would make a formula."""
+    return re.sub(r"[\\`*_\[\]|~$@]", r"\\\g<0>", html.escape(safe(one_line(text, 400)), quote=False))
+
+
+def _encoded(blocks: Iterable[str]) -> Iterator[bytes]:
+    return (f"{block}\n".encode() for block in blocks if block)

@@ -12,6 +12,7 @@ from jurat import Client
 from jurat.cli.progress import Pace
 from jurat.cli.text import percent
 from jurat_common.errors import Unavailable
+from jurat_common.v1.analysis_pb2 import GetBreakdownResponse
 from jurat_common.v1.errors_pb2 import GetErrorResponse, ListErrorGroupsResponse, ListErrorsResponse
 from jurat_common.v1.evaluations_pb2 import GetEvaluationResponse, ListAttemptsResponse, ListEvaluationsResponse
 
@@ -24,6 +25,7 @@ def store(gateway, attempts=(), groups=(), **fields):
     gateway.answer(EVALUATION, GetEvaluationResponse(evaluation=evaluation))
     gateway.answer("/v1/evaluations", ListEvaluationsResponse(evaluations=[evaluation]))
     gateway.answer(f"{EVALUATION}/attempts", ListAttemptsResponse(attempts=attempts))
+    gateway.answer(f"{EVALUATION}/breakdown", GetBreakdownResponse())
     gateway.answer("/v1/error-groups", ListErrorGroupsResponse(groups=groups))
     gateway.answer("/v1/errors", ListErrorsResponse())
 

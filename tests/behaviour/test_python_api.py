@@ -63,3 +63,15 @@ def test_a_failing_listener_is_a_reporting_error_and_cleanup_still_runs(deployme
 
     assert (result.passed, len(torn_down)) == (True, 1)
     assert [(error.phase, error.exception["type"]) for error in result.errors] == [("reporting", "ZeroDivisionError")]
+
+
+def test_a_script_that_evaluates_itself_is_evaluated_once_by_the_command(local):
+    declaration = 'App("echo", run=answer, suites=[{"checks": [{"contains": "echo"}], "cases": [{"input": "a"}]}])'
+    local.write("script.py", f"from jurat import App\nfrom app import answer\nresult = {declaration}.evaluate()")
+
+    assert local.json("run", "script.py")["status"] == "passed"
+    assert local.calls() == ["a"]
+
+
+def test_an_argument_that_is_not_utf_8_is_bad_input(local):
+    assert local.json("show", "ev_\udcff", code=2)["error"]["message"] == "'ev_?' is not UTF-8 text"

@@ -1,10 +1,14 @@
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
+
+import psycopg
 
 from tests.behaviour.project import counts, numbered
 
@@ -38,7 +42,7 @@ class EchoesItsToken(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def test_a_token_from_the_environment_reaches_the_app_and_nothing_else(project):
+def test_a_token_from_the_environment_reaches_the_app_and_nothing_else(project, request):
     with HTTPServer(("127.0.0.1", 0), EchoesItsToken) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         project.suite("a", app={"url": f"http://127.0.0.1:{server.server_port}", "headers": {"X-Partner": "${PLUM}"}})
@@ -48,7 +52,7 @@ def test_a_token_from_the_environment_reaches_the_app_and_nothing_else(project):
     assert server.received == TOKEN
     assert "unknown caller" in shown
     assert TOKEN not in shown + project.text("export", "last", "--full")
-    assert not [path for path in project.folder.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
+    assert TOKEN.encode() not in everything_stored(project, request)
 
 
 def test_two_runs_wait_for_a_lock_on_the_store_and_lose_nothing(local):
@@ -82,3 +86,81 @@ def test_memory_stays_flat_with_long_answers(local):
         peaks.append(max(peak_megabytes("run", "--json"), peak_megabytes("export")))
 
     assert peaks[1] - peaks[0] < 75
+
+
+LEAKY_APP = """
+import os
+from types import SimpleNamespace
+from jurat import Observation, ToolCall, Verification
+
+KEY = os.environ["SHOP_API_KEY"]
+
+
+def refused():
+    error = RuntimeError(f"refused {KEY} at https://shop.example/?q={KEY}")
+    error.__cause__ = ValueError(f"postgresql://shop:{KEY}@db")
+    error.add_note(KEY)
+    error.response = SimpleNamespace(status_code=401, headers={"x-seen": KEY}, text=f"who is {KEY}?")
+    return error
+
+
+def answer(input):
+    if input == "raises":
+        raise refused()
+    return Observation(answer=f"echo {KEY}", context=[KEY], events=[ToolCall(name="get", input={KEY: KEY})])
+
+
+def verify(ctx):
+    return Verification(True, KEY, {"seen": KEY})
+
+
+def teardown(ctx):
+    if ctx.case.id == "cleanup":
+        raise refused()
+"""
+
+
+def everything_stored(project, request):
+    """The bytes of the folder's files; for a cluster, also those of its logs and of every value in its tables."""
+    stored = [path.read_bytes() for path in project.folder.rglob("*") if path.is_file()]
+    if project.deployment.kind == "cluster":
+        cluster = request.getfixturevalue("cluster")
+        stored += [replica.log_path.read_bytes() for replica in cluster.all_replicas()]
+        with psycopg.connect(cluster.env["JURAT_DATABASE_URL"]) as database:
+            for (table,) in database.execute("SELECT relname FROM pg_stat_user_tables").fetchall():
+                for row in database.execute(f"SELECT * FROM {table}"):
+                    stored += [value if isinstance(value, bytes) else str(value).encode() for value in row]
+    return b"\n".join(stored)
+
+
+@contextmanager
+def events_heard(project, request):
+    """What NATS carried meanwhile, in a buffer that is filled at the end."""
+    heard = bytearray()
+    if project.deployment.kind != "cluster":
+        yield heard
+        return
+    address = urlsplit(request.getfixturevalue("nats").url)
+    with socket.create_connection((address.hostname, address.port), timeout=60) as bus:
+        bus.sendall(b"SUB jurat.> 1\r\n")
+        yield heard
+        bus.sendall(b"PING\r\n")
+        while b"PONG" not in heard:
+            heard += bus.recv(65_536)
+    assert b"jurat.evaluations.ended" in heard
+
+
+def test_a_planted_key_is_in_no_store_log_event_export_or_reply(project, vendor, request):
+    project.write("app.py", LEAKY_APP)
+    hooks = {"verify": "app.py:verify", "teardown": "app.py:teardown"}
+    project.suite("raises", "answers", "cleanup", criteria=["Is fine."], **hooks)
+
+    with events_heard(project, request) as events:
+        shown = project.text("run", env={"SHOP_API_KEY": TOKEN}, code=2)
+    shown += project.text("export", "last", "--full") + project.text("export", "last", "--format", "csv")
+    shown += project.deployment.run("show", "last", "--json").stdout
+
+    places = [shown.encode(), everything_stored(project, request), " ".join(c.prompt for c in vendor.calls).encode()]
+    assert all(b"echo [REDACTED]" in place for place in places)
+    assert all(b"who is [REDACTED]?" in place and b"shop:[REDACTED]@db" in place for place in places[:2])
+    assert not [place for place in (*places, events) if TOKEN.encode() in place]

@@ -215,3 +215,10 @@ def test_any_content_gives_cases_or_a_message(content, name):
         assert error.message.startswith(name)
     except Mistake as mistake:
         assert mistake.message
+
+
+def test_a_formula_with_no_stored_result_is_not_read_as_an_empty_answer():
+    content = workbook(Cases=[["input", "answer"], ["Q", "=1+1"]], Other=[["input"], ["a"]])
+    with pytest.raises(InvalidInput, match=r"a\.xlsx:2: the formula in B2 has no stored result"):
+        read(content, "a.xlsx", sheet="Cases")
+    assert read(content, "a.xlsx", sheet="Other") == [{"input": "a"}]

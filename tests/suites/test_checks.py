@@ -241,3 +241,18 @@ def test_tool_calls_are_read_in_the_vendors_forms():
     )
     assert [(call.name, call.input) for call in observation.tool_calls] == [("a", {"x": 1}), ("b", {"x": 2})]
     assert Observation.model_validate_json(observation.model_dump_json()) == observation
+
+
+@pytest.mark.parametrize("closed", ["additionalProperties", "unevaluatedProperties"])
+def test_patterns_for_property_names_are_applied_and_time_out(closed, monkeypatch):
+    monkeypatch.setattr("jurat.checks.answers.PATTERN_SECONDS", 0.05)
+    names = {"patternProperties": {"^(a|aa)+$": {"type": "integer"}, "^a": {"minimum": 2}}, closed: False}
+    check = {"is_json": {"$defs": {"names": names}, "items": {"$ref": "#/$defs/names"}}}
+    answers = [{"aaa": 2}, {"aaa": "x"}, {"aaa": 1}, {"b": 2}, {"a" * 60 + "!": 2}]
+    assert [outcome(check, [answer]) for answer in answers] == [True, False, False, False, None]
+    assert "(?" not in run(check, [{"b": 2}]).reason
+
+
+def test_a_long_reason_is_not_cut_in_the_middle_of_a_credential():
+    reason = "x " * 495 + "ghp_" + "Plum4471" * 4
+    assert "ghp_" not in run({"python": lambda observation: (False, reason)}).reason

@@ -305,3 +305,40 @@ def test_an_authored_suite_is_data_only(extra):
     document = {"criteria": ["Good."], "cases": [{"input": "Q"}]} | extra
     with pytest.raises(InvalidInput, match="data only"):
         authored_suite("written", json.dumps(document).encode())
+
+
+SCRIPT = """
+import asyncio
+from jurat import App
+make = lambda name: App(name, run=str, suites=[{"checks": [{"equals": "a"}], "cases": [{"input": "a"}]}])
+"""
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "app = make('one')\nresult = app.evaluate(repetitions=3)\nassert result.passed",
+        "print(make('one').evaluate().status)",
+        "app = make('one')\nasyncio.run(\n  app.aevaluate()\n)",
+    ],
+)
+def test_a_script_is_read_up_to_its_own_evaluation(suite_files, ending):
+    assert suite_files.suite(SCRIPT + ending, "script.py").id == "one"
+
+
+def test_a_suite_file_may_name_the_app_of_such_a_script_by_its_module(suite_files):
+    suite_files.write("script.py", SCRIPT + "app = make('one')\napp.evaluate()")
+    assert suite_files.suite("{app: 'script:app', cases: [{input: a}], checks: [{equals: a}]}").id == "suite"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "make('one').evaluate()\nmake('two').evaluate()",
+        "for name in 'ab':\n  make(name).evaluate()",
+        "[make(name).evaluate() for name in 'ab']",
+        "with open(__file__) as data:\n  make('one').evaluate()",
+    ],
+)
+def test_a_script_is_refused_where_stopping_at_its_evaluation_would_lose_something(suite_files, ending):
+    assert "starts an evaluation when it is imported" in suite_files.refusal(SCRIPT + ending, "script.py")

@@ -3,6 +3,7 @@ import contextvars
 import functools
 import json
 import sqlite3
+from types import SimpleNamespace
 
 import pytest
 
@@ -295,3 +296,61 @@ def test_known_verdicts_go_with_an_attempt_that_is_to_be_judged(bench):
 
     report = bench.run_one(lambda input: "ok", suite={"criteria": ["Polite."]}, known_verdicts=known)
     assert [verdict["key"] for verdict in report["known_verdicts"]] == ["suite/c0"]
+
+
+def yielding(*items):
+    yield from items
+
+
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [
+        (object, "object, not text or data"),
+        (lambda: ValueError("sorry"), "returned a ValueError"),
+        (lambda: iter(["sor", "ry"]), "unread list_iterator"),
+        (lambda: Observation(answer=async_streaming("sorry")), "unread async_generator"),
+        (lambda: Observation(answer=asyncio.Future(loop=asyncio.BaseEventLoop())), "never awaited"),
+        (lambda: yielding("sorry", {"progress": 1}), "yielded a dict"),
+        (lambda: yielding({"progress": 1}, "sorry"), "yielded a dict"),
+        (lambda: yielding(b"sorry", b"!"), "yielded a bytes"),
+        (lambda: Observation(outputs=[{"id": "card", "state": "done"}]), "state: Input should be 'partial'"),
+    ],
+)
+def test_what_only_stands_for_an_answer_does_not_pass_a_negative_check(bench, result, cause):
+    report = bench.run_one(lambda input: result(), suite={"checks": [{"not": {"contains": "sorry"}}]})
+    assert report["status"] == "error"
+    assert cause in report["errors"][0]["failure"]["message"]
+
+
+def test_mappings_and_vendors_objects_stand_for_records(bench):
+    usage = SimpleNamespace(input_tokens=3, output_tokens=None, cache_read_input_tokens=70)
+
+    def answer(input):
+        yield Observation(outputs=None, usage=usage, events=[{"name": "pay", "error": KeyError("card")}])
+        yield "May I?"
+        yield {"type": "interrupt", "name": "approval"}
+
+    case = {"input": "hi", "expect": {"interrupt": "approval", "checks": [lambda _: {"passed": True}]}}
+    report = bench.run_one(answer, case, verify=lambda: {"passed": True, "reason": "Paid."})
+    observation = Observation(**report["steps"][0]["observation"])
+    assert (report["status"], report["verification"]["reason"]) == ("passed", "Paid.")
+    assert (observation.usage.cache_read_tokens, observation.tool_calls[0].error) == (70, "KeyError: 'card'")
+
+
+def test_a_step_that_was_cut_short_still_reads_as_an_observation(bench):
+    report = bench.run_one(lambda input: (part if part else 1 / 0 for part in ("So far", None)))
+    assert Observation(**report["steps"][0]["observation"]) == Observation(answer="So far", events=[], incomplete=True)
+
+
+def test_checks_run_once_when_the_simulated_user_has_nothing_to_add(bench):
+    play_user(bench, says(""))
+    seen = []
+    step = {"input": "hi", "expect": {"checks": [lambda observation: not seen.append(observation.answer)]}}
+    case = {"steps": [step], "user": {"goal": "Greet."}}
+    report = bench.run_one(lambda input: input, case, suite={"checks": [{"equals": "hi"}]})
+    assert (report["status"], len(report["steps"][0]["checks"]), seen) == ("passed", 2, ["hi"])
+
+
+def test_an_unexpected_interrupt_is_a_failure_also_with_checks_on_the_answer(bench):
+    report = bench.run_one(lambda input: Interrupt(message="Sure?"), suite={"checks": [{"contains": "done"}]})
+    assert (report["status"], report["errors"]) == ("failed", [])

@@ -144,3 +144,13 @@ def test_a_prompt_app_and_a_similar_check_call_models_through_the_gateway(bench)
     report = bench.run_one({"prompt": "Say {{input}}", "model": "openai:m"}, case, suite={"checks": [{"similar": "x"}]})
     assert (report["status"], report["steps"][1]["observation"]["answer"]) == ("passed", "a|Say a|Say {{input}}")
     assert report["cost"] == {"app": 0.5, "judge": 0.125, "user": None}
+
+
+def test_a_token_in_the_path_is_masked_but_not_the_host_or_an_ordinary_word(bench, server, monkeypatch):
+    for name, value in {"SHOP": server.url, "HOOK": "T0plum4471", "STAGE": "staging", "SHOP_KEY": "swordfish"}.items():
+        monkeypatch.setenv(name, value)
+    server.answer = lambda request: request.reply({"answer": f"staging swordfish {server.url}{request.path}"})
+    app = {"url": "${SHOP}/hooks/${HOOK}", "headers": {"X-Stage": "${STAGE}", "X-Shop": "${SHOP_KEY}"}}
+    assert (
+        bench.run_one(app)["steps"][0]["observation"]["answer"] == f"staging [REDACTED] {server.url}/hooks/[REDACTED]"
+    )

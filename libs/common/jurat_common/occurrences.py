@@ -59,6 +59,9 @@ def capture(
 
     if message is None:
         headline = document["message"].lstrip().partition("\n")[0]
+        if document["type"] == "ValidationError":
+            # pydantic's first line only counts the mistakes.
+            headline = ": ".join(line.strip().partition(" [type=")[0] for line in document["message"].split("\n")[:3])
         named = headline if isinstance(error, JuratError) else f"{document['type']}: {headline}"
         message = named if headline else document["type"]
     occurrence = Occurrence(
@@ -83,8 +86,13 @@ def capture_with_reference(error: BaseException, *, phase: str) -> Occurrence:
 
 def failure(code: str, message: str) -> Failure:
     """A short public description, without credentials."""
+    return Failure(code=code, message=excerpt(message))
+
+
+def excerpt(message: str) -> str:
+    """The start of a message, redacted before it is cut."""
     text = redact_text(jsondoc.clean_text(message[: _FAILURE_CHARS + _OVERLAP]))
-    return Failure(code=code, message=text if len(text) <= _FAILURE_CHARS else text[: _FAILURE_CHARS - 1] + "…")
+    return text if len(text) <= _FAILURE_CHARS else text[: _FAILURE_CHARS - 1] + "…"
 
 
 def _reference(error: BaseException, name: str) -> str | None:

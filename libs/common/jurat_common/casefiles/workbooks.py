@@ -17,6 +17,11 @@ from jurat_common.errors import InvalidInput, TooLarge
 WORKBOOK_BYTES = 512 * limits.MIB
 WORKBOOK_CELLS = 20_000_000
 _CELL_ADDRESS = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,7})["']""")
+# A formula with no stored result. One whose result is empty text has the type `str`.
+_UNCOMPUTED_CELL = re.compile(
+    rb'<c (?![^<>]{0,80}t="str")[^<>]{0,80}?r="(\w+)"[^<>]{0,80}><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+_UNCOMPUTED = "\ufdd0"
 _ERROR_CELL = re.compile(rb'(<c [^<>]{0,80}?)t="e"')
 
 
@@ -48,7 +53,18 @@ def read_workbook(stream: BinaryIO, name: str, mapped: Mapping[str, str], sheet:
         )
     if headers:
         title = max(headers, key=lambda title: headers[title])
-        yield from to_cases(lines(title), headers[title], name, mapped)
+        yield from to_cases(_computed(lines(title), headers[title].line, name), headers[title], name, mapped)
+
+
+def _computed(lines: Iterator[Line], header: int, name: str) -> Iterator[Line]:
+    for number, cells in lines:
+        for cell in cells:
+            if cell.startswith(_UNCOMPUTED) and number >= header:
+                raise InvalidInput(
+                    f"{name}:{number}: the formula in {cell[1:]} has no stored result; "
+                    "open the workbook in a spreadsheet program and save it, or write the value"
+                )
+        yield number, cells
 
 
 def _refuse_oversized(archive: zipfile.ZipFile, name: str) -> None:
@@ -73,10 +89,15 @@ def _refuse_oversized(archive: zipfile.ZipFile, name: str) -> None:
 
 
 def _with_errors_as_text(archive: zipfile.ZipFile) -> BinaryIO:
-    """calamine reads a cell such as #N/A as empty. Marked as text, it reads as it would in a CSV export."""
+    """calamine reads a cell such as #N/A as empty. Marked as text, it reads as it would in a CSV export.
+
+    A formula that was never computed reads as empty too, and is marked so that it can be refused.
+    """
     with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as rewritten:
         for entry in dict.fromkeys(archive.namelist()):
-            rewritten.writestr(entry, _ERROR_CELL.sub(rb'\1t="str"', archive.read(entry)))
+            part = _ERROR_CELL.sub(rb'\1t="str"', archive.read(entry))
+            marked = rb'<c r="\1" t="str"><v>%b\1</v></c>' % _UNCOMPUTED.encode()
+            rewritten.writestr(entry, _UNCOMPUTED_CELL.sub(marked, part) if b"<f" in part else part)
     copy.seek(0)
     return copy
 

@@ -13,6 +13,12 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True)
 
 
+def _to_error(value: Any) -> Any:
+    if isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}"
+    return jsondoc.text_of(value) if isinstance(value, dict | list) else value
+
+
 class ToolCall(_Record):
     """One call of a tool, with its whole result."""
 
@@ -20,12 +26,12 @@ class ToolCall(_Record):
     name: str
     input: Any = None
     output: Any = None
-    error: str | None = None
+    error: Annotated[str | None, BeforeValidator(_to_error)] = None
     id: str | None = None
 
 
 class Output(_Record):
-    """A structured result, such as a card. A later envelope with the same id replaces an earlier one."""
+    """A structured result, such as a card. A later `invalidated` envelope with its id withdraws it."""
 
     type: Literal["output"] = "output"
     id: str
@@ -54,15 +60,25 @@ class Interrupt(_Record):
     data: Any = None
 
 
+_Tokens = Annotated[int, Field(ge=0), BeforeValidator(lambda count: 0 if count is None else count)]
+
+
 class Usage(_Record):
-    """Tokens, each counted once, and their cost in US dollars where the app knows it."""
+    """Tokens, each counted once, and their cost in US dollars where the app knows it.
 
-    model_config = ConfigDict(extra="ignore")
+    A vendor's own usage, as a mapping or an object, is read as it is.
+    """
 
-    input_tokens: int = Field(default=0, ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
-    output_tokens: int = Field(default=0, ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens"))
-    cache_read_tokens: int = Field(default=0, ge=0)
-    cache_write_tokens: int = Field(default=0, ge=0)
+    model_config = ConfigDict(extra="ignore", from_attributes=True)
+
+    input_tokens: _Tokens = Field(default=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens"))
+    output_tokens: _Tokens = Field(default=0, validation_alias=AliasChoices("output_tokens", "completion_tokens"))
+    cache_read_tokens: _Tokens = Field(
+        default=0, validation_alias=AliasChoices("cache_read_tokens", "cache_read_input_tokens")
+    )
+    cache_write_tokens: _Tokens = Field(
+        default=0, validation_alias=AliasChoices("cache_write_tokens", "cache_creation_input_tokens")
+    )
     cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     provider: str | None = None
     model: str | None = None
@@ -100,7 +116,7 @@ def to_event(value: Any) -> Any:
     return ToolCall(**{"input": arguments, "output": call.get("result")} | _known_keys(ToolCall, call))
 
 
-def _to_interrupt(value: Any) -> Any:
+def to_interrupt(value: Any) -> Any:
     if isinstance(value, str):
         return Interrupt(message=value)
     return Interrupt(**_known_keys(Interrupt, value)) if isinstance(value, dict) else value
@@ -110,11 +126,16 @@ class Observation(_Record):
     """All that the app did in a step. `events=None` means that it does not report them; `[]` that there were none."""
 
     answer: Any = None
-    interrupt: Annotated[Interrupt | None, BeforeValidator(_to_interrupt)] = None
+    interrupt: Annotated[Interrupt | None, BeforeValidator(to_interrupt)] = None
     context: Any = None
     events: list[Annotated[ToolCall | Output | Event, BeforeValidator(to_event)]] | None = None
-    outputs: list[Annotated[Output, BeforeValidator(to_output)]] = Field(default_factory=list)
+    outputs: Annotated[
+        list[Annotated[Output, BeforeValidator(to_output)]],
+        BeforeValidator(lambda outputs: [] if outputs is None else outputs),
+    ] = Field(default_factory=list)
     usage: Usage | None = None
+    incomplete: bool = False
+    """Set by Jurat on a step that was cut short. Such an observation is never graded."""
 
     @property
     def tool_calls(self) -> list[ToolCall]:

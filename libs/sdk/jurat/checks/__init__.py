@@ -10,11 +10,10 @@ from jurat.checks.subject import CannotKnow, Finding, Subject
 from jurat_common import jsondoc
 from jurat_common.documents import templates
 from jurat_common.documents.check import Check, fill_pattern
+from jurat_common.occurrences import excerpt
 from jurat_common.v1.results_pb2 import CheckResult
 
 __all__ = ["BoundCheck", "CannotKnow", "Subject", "bind", "run_checks"]
-
-_REASON_CHARS = 1_000
 
 
 def _unconverted(check: Check, text: str, subject: Subject) -> Finding:
@@ -102,7 +101,7 @@ def run_checks(checks: Iterable[BoundCheck], subject: Subject) -> tuple[list[Che
         except Exception as error:
             passed, reason = None, error.message if isinstance(error, CannotKnow) else _describe(error)
             errors.append(error)
-        line = jsondoc.clean_text(" ".join(reason[:_REASON_CHARS].splitlines()))
+        line = " ".join(excerpt(reason).splitlines())
         results.append(CheckResult(check=check.name, passed=passed, reason=line, key=check.key))
     return results, errors
 

@@ -1,10 +1,11 @@
 """Checks on the answer."""
 
 import math
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from jurat.checks.subject import CannotKnow, Finding, Subject, difference, show
 from jurat_common import jsondoc
@@ -111,7 +112,7 @@ def is_json(check: Check, rule: Any, subject: Subject) -> Finding:
     from referencing.exceptions import Unresolvable
 
     try:
-        mismatch = best_match(_validator(jsondoc.dump(rule)).iter_errors(value))
+        mismatch = best_match(_validator(jsondoc.dump(rule), value).iter_errors(value))
     except Unresolvable as error:
         raise CannotKnow(f"the schema refers to {error.ref}, which is not in it; nothing is fetched") from None
     if mismatch is None:
@@ -119,8 +120,50 @@ def is_json(check: Check, rule: Any, subject: Subject) -> Finding:
     return False, f"the answer does not fit the schema at {mismatch.json_path}: {mismatch.message[:200]}"
 
 
+def _validator(encoded: bytes, value: Any) -> Any:
+    import referencing.jsonschema
+
+    validator = _timed_validator(encoded)
+    if b'"patternProperties"' not in encoded:
+        return validator
+    # Three keywords match these patterns with `re`, which cannot be stopped. They are given the outcome instead.
+    keys, schema = set(_keys_in(value)), jsondoc.load(encoded)
+    dialect = referencing.jsonschema.specification_with(schema.pop("$schema", ""), referencing.jsonschema.DRAFT202012)
+    pending = [schema]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, dict):
+            pending += dialect.subresources_of(part)
+            if patterns := part.get("patternProperties"):
+                part["patternProperties"] = {_MatchedKeys(pattern, keys): rule for pattern, rule in patterns.items()}
+    return validator.evolve(schema=schema, _resolver=None)
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _keys_in(item)
+
+
+class _MatchedKeys(str):
+    """A pattern that lists the keys which another one matches, and is shown as that one."""
+
+    written: str
+
+    def __new__(cls, pattern: str, keys: set[str]) -> Self:
+        matched = "".join(rf"|\A{re.escape(key)}\Z" for key in keys if _find(pattern, key) is not None)
+        # The comment keeps two patterns apart that match the same keys.
+        self = super().__new__(cls, f"(?#{jsondoc.digest(pattern)})(?!){matched}")
+        self.written = pattern
+        return self
+
+    def __repr__(self) -> str:
+        return repr(self.written)
+
+
 @lru_cache(maxsize=256)
-def _validator(encoded: bytes) -> Any:
+def _timed_validator(encoded: bytes) -> Any:
     import jsonschema
     import referencing
 
@@ -132,6 +175,8 @@ def _validator(encoded: bytes) -> Any:
     draft = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
     # The library's own patterns have no timeout, and its default registry fetches references.
     timed = jsonschema.validators.extend(draft, {"pattern": pattern})  # type: ignore[no-untyped-call]
+    # With this key, a reference to the root would go back to the library's own validator.
+    schema.pop("$schema", None)
     return timed(schema, registry=referencing.Registry())
 
 

@@ -16,6 +16,8 @@ def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
     except AssertionError as error:
         return False, str(error) or f"an assertion in {name} failed"
     reason = ""
+    if isinstance(result, dict) and "passed" in result:
+        result = Verification(**result)
     if isinstance(result, Verification):
         reason, result = result.reason, result.passed
     elif isinstance(result, tuple) and len(result) == 2:

@@ -82,8 +82,16 @@ def invoke(arguments: Sequence[str]) -> int:
     except Exception as error:
         if os.environ.get("JURAT_DEBUG"):
             raise
-        out.refuse(JuratError(f"unexpected {type(error).__name__}: {error} (JURAT_DEBUG=1 shows the traceback)"))
+        out.refuse(_explained(error, arguments))
     return exit_codes.ERROR
+
+
+def _explained(error: Exception, arguments: Sequence[str]) -> JuratError:
+    # Python keeps bytes that are not UTF-8 as surrogates, which are fine in a path but cannot be sent.
+    for text in (*arguments, os.getcwd()) if isinstance(error, ValueError) else ():
+        if (readable := text.encode(errors="replace").decode()) != text:
+            return InvalidInput(f"{readable!r} is not UTF-8 text")
+    return JuratError(f"unexpected {type(error).__name__}: {error} (JURAT_DEBUG=1 shows the traceback)")
 
 
 class _Interrupted(JuratError):

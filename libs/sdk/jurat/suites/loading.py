@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jurat import scripts
 from jurat.app import App, Function, Target
 from jurat.suites import modules
 from jurat.suites.loaded import LoadedApp, LoadedSuite, Spool
@@ -55,10 +56,8 @@ def load(paths: Iterable[str | os.PathLike[str]]) -> list[LoadedApp]:
 
 def prepare(app: App) -> LoadedApp:
     """Validate an app's suites and spool their cases."""
-    if path := modules.importing.get():
-        raise InvalidInput(
-            f'{path.name} starts an evaluation when it is imported; put that under `if __name__ == "__main__":`'
-        )
+    if path := scripts.importing.get():
+        raise scripts.refusal(path)
     return _Loader().add_app(app)
 
 

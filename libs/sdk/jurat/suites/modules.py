@@ -5,19 +5,17 @@ import importlib.util
 import os
 import sys
 import traceback
-from contextvars import ContextVar
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from pydantic import ValidationError
 
+from jurat.scripts import EndOfDeclarations, importing
 from jurat_common import jsondoc
 from jurat_common.documents.fields import Mistake, first_mistake, suggest
 from jurat_common.errors import InvalidInput, JuratError
-
-# The file that is being imported, while it is.
-importing: ContextVar[Path | None] = ContextVar("importing", default=None)
 
 _imported: dict[Path, ModuleType] = {}
 # For each folder that code was imported from, its modules whose names now belong to another folder.
@@ -41,7 +39,9 @@ def resolve(reference: str, folder: Path) -> Any:
     else:
         _enter(folder)
         try:
-            found = importlib.import_module(location)
+            spec = None if location in sys.modules else importlib.util.find_spec(location)
+            file = Path((spec and spec.origin) or location).resolve()
+            found = _declarations(file, lambda: importlib.import_module(location))
         except (Exception, SystemExit) as error:
             raise Mistake(f"cannot import {location}: {_describe(error)}") from error
     for part in name.split("."):
@@ -64,14 +64,22 @@ def import_file(path: Path) -> ModuleType:
     """Raises InvalidInput, with the line of the user's code that failed."""
     path = path.resolve()
     if path not in _imported:
-        token = importing.set(path)
         try:
-            _imported[path] = _import(path)
+            _imported[path] = _declarations(path, lambda: _import(path))
         except (Exception, SystemExit) as error:
             raise InvalidInput(f"{_failing_line(error, path)}: {_describe(error)}") from error
-        finally:
-            importing.reset(token)
     return _imported[path]
+
+
+def _declarations(path: Path, run_import: Callable[[], ModuleType]) -> ModuleType:
+    token = importing.set(path)
+    try:
+        return run_import()
+    except EndOfDeclarations as end:
+        sys.modules[end.module.__name__] = end.module
+        return end.module
+    finally:
+        importing.reset(token)
 
 
 def _import(path: Path) -> ModuleType:

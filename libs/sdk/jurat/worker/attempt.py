@@ -208,7 +208,9 @@ class Attempt:
             earlier=[each.turn.observation for each in earlier],
             duration_ms=None if self._plan.target is None else observed.step.duration_ms,
         )
-        run = partial(assess, planned, self._conversation, subject, self._plan.evidence, stored or ())
+        run = partial(
+            assess, planned, self._conversation, subject, self._plan.evidence, stored or (), self._steps[-1].checks
+        )
         was_checking, self._checking = self._checking, True
         if slow:
             subject.ctx = replace(self._ctx, history=self._ctx.history[:-1])

@@ -10,20 +10,27 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 import aiohttp
+from pydantic import ValidationError
 
 from jurat.worker.context import Context
 from jurat.worker.recording import too_large
 from jurat.worker.variables import variables
 from jurat_common import jsondoc, limits
 from jurat_common.addresses import is_loopback
+from jurat_common.credential_names import kind_of_field, names_credential_variable
 from jurat_common.documents import templates
 from jurat_common.documents.apps import ENVIRONMENT_VARIABLE, HttpApp, expand_environment
+from jurat_common.documents.fields import first_mistake
 from jurat_common.documents.observation import Observation
 from jurat_common.errors import InvalidInput, JuratError
 from jurat_common.redaction import register_secret
 
 # Shorter than servers keep an idle connection, because a POST that races with the close cannot be sent again.
 _IDLE_SECONDS = 1.5
+# The scheme, and the host after any user and password. These are never credentials.
+_HOST = re.compile(r"^\w+://(?=[^/?]*@)|(?:^\w+://|^(?=\$)|@)[^/?@]*(?![^/?]*@)")
+# Such as the `staging` of a header that chooses a deployment. Masking it would change answers that use the word.
+_ORDINARY_WORD = re.compile(r"[A-Z]?[a-z]{1,11}")
 _PATH_PART = re.compile(r"[^.\[\]]+")
 _USUAL_ANSWER_KEYS = ("answer", "output", "response", "reply", "text")
 _MISSING = object()
@@ -41,11 +48,11 @@ class Endpoint:
     def __init__(self, spec: HttpApp) -> None:
         self._spec = spec
         self._sessions: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, object]] = {}
-        for text in (spec.url, *spec.headers.values()):
+        for header, text in [("", _HOST.sub("", spec.url)), *spec.headers.items()]:
             for name in ENVIRONMENT_VARIABLE.findall(text):
-                # In the address, only what follows the host can be a credential.
-                if text is not spec.url or "?" in text.partition(f"${{{name}}}")[0]:
-                    register_secret(os.environ.get(name, ""))
+                value = os.environ.get(name, "")
+                if kind_of_field(header) or names_credential_variable(name) or not _ORDINARY_WORD.fullmatch(value):
+                    register_secret(value)
 
     async def __call__(self, input: Any, ctx: Context) -> Observation:
         spec, values = self._spec, variables(input, ctx)
@@ -115,8 +122,9 @@ class Endpoint:
             raise EndpointError(f"The reply of {spec.url} has nothing at the answer's path, {spec.answer}", response)
         try:
             return Observation(**fields)
-        except ValueError as error:
-            raise EndpointError(f"The reply of {spec.url} is not an observation: {error}", response) from error
+        except ValidationError as error:
+            mistake = first_mistake(error).at(f"The reply of {spec.url} is not an observation")
+            raise EndpointError(mistake.message, response) from None
 
 
 async def _open_session() -> AsyncGenerator[aiohttp.ClientSession, None]:

@@ -96,7 +96,7 @@ class Spending:
     def next_user_message(self, judge: Judge, goal: str, conversation: list[dict[str, str]]) -> str | None:
         """None when the user has finished. An unreadable reply is asked for once more."""
         messages = [
-            {"role": "system", "content": _USER_INSTRUCTIONS.format(goal=goal)},
+            {"role": "system", "content": _USER_INSTRUCTIONS.format(goal=redact(goal))},
             {"role": "user", "content": jsondoc.text_of(redact(conversation))},
         ]
         request = CompleteRequest(

@@ -1,15 +1,25 @@
 """Builds a step's observation from what the app returns or streams."""
 
 import time
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Generator, Iterator
 from contextlib import aclosing, closing
 from typing import Any
 
 from jurat_common import jsondoc, limits
-from jurat_common.documents.observation import Event, Interrupt, Observation, Output, ToolCall, Usage, to_event
-from jurat_common.errors import TooLarge
+from jurat_common.documents.observation import (
+    Event,
+    Interrupt,
+    Observation,
+    Output,
+    ToolCall,
+    Usage,
+    to_event,
+    to_interrupt,
+)
+from jurat_common.errors import InvalidInput, TooLarge
 
 Document = dict[str, Any]
+_Record = Observation | ToolCall | Event | Output | Interrupt | Usage
 
 INCOMPLETE = "incomplete"
 """The key that marks the observation of a step that did not finish. Such an observation is never graded."""
@@ -30,6 +40,8 @@ class Recording:
     def __init__(self) -> None:
         self._fields: Document = {}
         self._fragments: list[str] = []
+        # The type of what was yielded as the whole answer.
+        self._whole_answer: str | None = None
         self._bytes = 0
         self.has_news = False
         # What the app's spans say, for the fields that it does not report itself.
@@ -49,10 +61,10 @@ class Recording:
 
     def take_result(self, result: Any) -> None:
         """Take what the app returned. Anything but Jurat's own records is the answer."""
-        if isinstance(result, Observation | ToolCall | Event | Output | Interrupt | Usage):
+        if isinstance(result, _Record):
             self.add(result)
         elif result is not None:
-            self._fields["answer"] = jsondoc.plain(result, where="the answer")
+            self._fields["answer"] = _as_answer(result)
 
     def read(self, stream: Generator[Any, None, Any]) -> None:
         self.expect_events()
@@ -77,7 +89,7 @@ class Recording:
         """From now on, no events means that there were none."""
         self._fields.setdefault("events", [])
 
-    def add(self, record: Observation | ToolCall | Event | Output | Interrupt | Usage) -> None:
+    def add(self, record: _Record) -> None:
         self.has_news = True
         if isinstance(record, Observation):
             self._add_observation(record)
@@ -104,9 +116,10 @@ class Recording:
         return document
 
     def _add_observation(self, observation: Observation) -> None:
-        for key in ("answer", "context"):
-            if (value := getattr(observation, key)) is not None:
-                self._fields[key] = jsondoc.plain(value, where=f"the {key}")
+        if observation.answer is not None:
+            self._fields["answer"] = _as_answer(observation.answer)
+        if observation.context is not None:
+            self._fields["context"] = jsondoc.plain(observation.context, where="the context")
         if observation.events is not None:
             self.expect_events()
         for record in (*(observation.events or ()), *observation.outputs, observation.interrupt, observation.usage):
@@ -114,13 +127,22 @@ class Recording:
                 self.add(record)
 
     def _add_streamed(self, item: Any) -> None:
-        if isinstance(item, str):
+        if isinstance(item, dict) and "type" in item:
+            self.add(to_interrupt(item) if item["type"] == "interrupt" else to_event(item))
+        elif item is None or isinstance(item, _Record):
+            self.take_result(item)
+        elif self._whole_answer or (self._fragments and not isinstance(item, str)):
+            # One part would take the place of the others, and be graded as if it were all.
+            raise InvalidInput(
+                f"The app yielded a {self._whole_answer or type(item).__name__} among other parts of its answer, and "
+                "only text can be joined; yield text, records such as ToolCall and Event, or one whole answer"
+            )
+        elif isinstance(item, str):
             self.has_news = True
             self._count(len(item))
             self._fragments.append(item)
-        elif isinstance(item, dict) and "type" in item:
-            self.add(to_event(item))
         else:
+            self._whole_answer = type(item).__name__
             self.take_result(item)
 
     def _copy(self, fields: Document) -> Document:
@@ -133,6 +155,21 @@ class Recording:
         self._bytes += size
         if self._bytes > limits.OBSERVATION_BYTES:
             raise too_large()
+
+
+def _as_answer(value: Any) -> Any:
+    """Refuses what only stands for an answer: its `repr` would pass every check under `not`."""
+    if type(value) is not str:
+        if isinstance(value, BaseException):
+            raise InvalidInput(f"The app returned a {type(value).__name__} as its answer: {value}") from value
+        if isinstance(value, Awaitable):
+            raise InvalidInput(f"The app's answer is a {type(value).__name__} that was never awaited")
+        if isinstance(value, Iterator | AsyncIterable):
+            raise InvalidInput(f"The app's answer is an unread {type(value).__name__}; yield its text, or join it")
+    answer = jsondoc.plain(value, where="the answer")
+    if answer is not value and answer == object.__repr__(value):
+        raise InvalidInput(f"The app's answer is a {type(value).__name__} object, not text or data; return its content")
+    return answer
 
 
 def _priced(usage: Usage, document: Document) -> Document:

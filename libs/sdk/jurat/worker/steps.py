@@ -73,10 +73,12 @@ def assess(
     subject: Subject,
     rules: Evidence,
     stored: Sequence[Step] = (),
+    known: Sequence[CheckResult] = (),
 ) -> tuple[Step, list[Exception]]:
     """The last step of `conversation` with its results, and the exceptions of the checks that could not know.
 
-    In a regrade, `stored` holds the same steps as they were stored.
+    In a regrade, `stored` holds the same steps as they were stored. `known` holds the step's own results, when a
+    simulated user has turned out to add nothing to it.
     """
     *earlier, observed = conversation
     observation = observed.turn.observation
@@ -89,14 +91,18 @@ def assess(
     if interrupt := check_interrupt(planned.interrupt, observed.masked_turn.observation):
         step.checks.append(interrupt)
     errors: list[Exception] = []
-    for check in planned.checks:
-        if stored and _sees_masked(check, stored):
+    # Checks on an answer that never came could not know, and would turn this failure into an error.
+    asked_instead = interrupt is not None and not interrupt.passed and observation.answer is None
+    for check in () if asked_instead else planned.checks:
+        raised: list[Exception] = []
+        if found := [result for result in known if result.key == check.key]:
+            result = found[0]
+        elif stored and _sees_masked(check, stored):
             result, raised = _as_stored(check, stored[-1])
         else:
             (result,), raised = run_checks((check,), subject)
             if not check.may_block and _sees_masked(check, [each.step for each in conversation]):
                 result.reason = _masked_reason(check, result, conversation, subject)
-            result.reason = redact_text(result.reason)
         step.checks.append(result)
         errors += raised
     if planned.criteria and holds(step):

@@ -17,6 +17,8 @@ def verify(hook: Function, ctx: Context, limit: TimeLimit) -> Routine[results_pb
         found = yield from call_hook(hook, ctx, limit=limit, subject="Verify")
     except AssertionError as error:
         found = Verification(False, jsondoc.clean_text(str(error)) or "An assertion in verify failed.")
+    if isinstance(found, dict) and "passed" in found:
+        found = Verification(**found)
     if found is None and asserts(hook):
         found = Verification(True, "The assertions in verify hold.")
     elif type(found).__name__ in ("bool", "bool_"):

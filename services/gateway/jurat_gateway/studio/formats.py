@@ -37,6 +37,13 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
+def points(difference: float | None) -> str:
+    """A difference between two shares, in percentage points with its sign."""
+    if difference is None:
+        return UNKNOWN
+    return f"{difference * 100:+.{1 if abs(difference) >= 0.001 else 3}f}".replace("-", "−") if difference else "0.0"
+
+
 def money(dollars: float | None) -> str:
     if dollars is None:
         return UNKNOWN

@@ -38,6 +38,7 @@ templates.filters.update(
     money=formats.money,
     number=formats.number,
     percent=formats.percent,
+    points=formats.points,
     pretty=formats.pretty,
     sentence=formats.sentence,
     source=formats.source,

@@ -16,7 +16,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from jurat_common import contracts, limits
-from jurat_common.errors import InvalidInput, TooLarge
+from jurat_common.errors import InvalidInput, PermissionDenied, TooLarge
 from jurat_gateway.entry import Access
 from jurat_gateway.studio.rendering import templates
 
@@ -73,6 +73,11 @@ class Visit:
     def can(self, permission: str) -> bool:
         """Whether to show a control. The call behind it is checked again."""
         return permission in self._allowed
+
+    def require(self, permission: str) -> None:
+        """For a page that is nothing but controls."""
+        if not self.can(permission):
+            raise PermissionDenied(f"this page needs a key with the permission {permission}")
 
     def path(self, name: str) -> str:
         return str(self.request.path_params[name])

@@ -9,6 +9,7 @@ from jurat_common.v1.gradings_pb2 import ExchangeGradingsRequest, GradingReport,
 from jurat_judge.embeddings import Embedder
 from jurat_judge.grader import VendorGrader
 from jurat_judge.models import ModelHandlers
+from jurat_judge.trials import Trials
 from jurat_judge.vendors import Vendors
 
 GRACE_SECONDS = 10
@@ -18,6 +19,7 @@ def create(runtime: Runtime) -> Service:
     max_calls = read_limit(runtime.env, MAX_CALLS, DEFAULT_MAX_CALLS)
     max_tokens = read_limit(runtime.env, MAX_TOKENS, DEFAULT_MAX_TOKENS)
     vendors = Vendors(runtime)
+    grader = VendorGrader(vendors, max_tokens)
     runtime.bus.subscribe(Subject.GRADINGS_WAITING, vendors.preload)
     runtime.bus.subscribe(Subject.SETTINGS_CHANGED, vendors.forget)
 
@@ -28,10 +30,11 @@ def create(runtime: Runtime) -> Service:
     async def grade() -> None:
         # A command's engine stops when its command has gone, and then nobody waits for a verdict.
         grace = GRACE_SECONDS if runtime.unattended else 0
-        loop = GradingLoop(exchange, VendorGrader(vendors, max_tokens), capacity=max_calls, grace_seconds=grace)
+        loop = GradingLoop(exchange, grader, capacity=max_calls, grace_seconds=grace)
         try:
             await loop.run()
         finally:
             await vendors.close()
 
-    return Service(handlers=[ModelHandlers(vendors, Embedder(vendors, runtime.env), max_tokens)], tasks=[grade])
+    models = ModelHandlers(vendors, Embedder(vendors, runtime.env), max_tokens)
+    return Service(handlers=[models, Trials(runtime, grader)], tasks=[grade])

@@ -251,4 +251,51 @@ class ListModelsResponse(_message.Message):
 
 Global___ListModelsResponse: _TypeAlias = ListModelsResponse  # noqa: Y015
 
+@_typing.final
+class TryCriterionRequest(_Request[TryCriterionResponse]):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CRITERION_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    JUDGE_FIELD_NUMBER: _builtins.int
+    criterion: _builtins.str
+    evidence: _builtins.bytes
+    """An object, such as a step's `evidence`."""
+    judge: _builtins.str
+    """Overrides the project's judge: auto or PROVIDER[:MODEL]."""
+    def __init__(
+        self,
+        *,
+        criterion: _builtins.str = ...,
+        evidence: _builtins.bytes = ...,
+        judge: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["criterion", b"criterion", "evidence", b"evidence", "judge", b"judge"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TryCriterionRequest: _TypeAlias = TryCriterionRequest  # noqa: Y015
+
+@_typing.final
+class TryCriterionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def verdict(self) -> _results_pb2.Verdict: ...
+    def __init__(
+        self,
+        *,
+        verdict: _results_pb2.Verdict | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["verdict", b"verdict"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TryCriterionResponse: _TypeAlias = TryCriterionResponse  # noqa: Y015
+
 from jurat_common.contracts import Request as _Request

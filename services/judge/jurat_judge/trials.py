@@ -1,0 +1,51 @@
+"""Grades one criterion outside any evaluation, so that its author can see what the judge makes of it."""
+
+from jurat_common import jsondoc, limits
+from jurat_common.calls import Caller
+from jurat_common.errors import InvalidInput, Refused, TooLarge, error_from_code
+from jurat_common.judging.jobs import Grader, Job, SharedEvidence, run_job
+from jurat_common.redaction import redact
+from jurat_common.runtime import Runtime
+from jurat_common.v1.gradings_pb2 import Grading
+from jurat_common.v1.models_pb2 import TryCriterionRequest, TryCriterionResponse
+from jurat_common.v1.resolution_pb2 import ResolveRunRequest
+from jurat_common.v1.run_settings_pb2 import Judge
+from jurat_judge.formats import FORMATS
+
+
+class Trials:
+    def __init__(self, runtime: Runtime, grade: Grader) -> None:
+        self._runtime = runtime
+        self._grade = grade
+
+    async def try_criterion(self, request: TryCriterionRequest, caller: Caller) -> TryCriterionResponse:
+        if not request.criterion.strip():
+            raise InvalidInput("the criterion is empty", field="criterion")
+        if len(request.evidence) > limits.OBSERVATION_BYTES:
+            raise TooLarge(
+                f"evidence: it is larger than {limits.OBSERVATION_BYTES // limits.MIB} MiB", field="evidence"
+            )
+        evidence = jsondoc.parse(request.evidence or b"null", where="evidence")
+        if not (isinstance(evidence, dict) and evidence):
+            raise InvalidInput('evidence must be an object, such as {"input": "…", "answer": "…"}', field="evidence")
+        grading = Grading(
+            kind="criterion", task=jsondoc.dump(request.criterion), judge=await self._judge(request, caller)
+        )
+        job = Job(grading, SharedEvidence(jsondoc.dump(redact(evidence))), evaluation_id="", project=caller.project)
+        verdict = (await run_job(job, self._grade)).verdict
+        # No occurrence is stored for it to name.
+        verdict.ClearField("error_id")
+        return TryCriterionResponse(verdict=verdict)
+
+    async def _judge(self, request: TryCriterionRequest, caller: Caller) -> Judge:
+        asked = ResolveRunRequest()
+        asked.suites.add(has_criteria=True, capabilities=["judge"])
+        if request.judge:
+            asked.overrides.judge = request.judge
+        resolved = await self._runtime.peers.call(asked, caller)
+        if problem := next((problem for problem in resolved.problems if problem.field == "judge"), None):
+            raise error_from_code(problem.code, problem.message, problem.field)
+        judge = resolved.evaluation.judge
+        if judge.provider not in FORMATS:
+            raise Refused(f"the judge `{judge.provider}` grades only in a run; choose a provider", field="judge")
+        return judge

@@ -1,0 +1,40 @@
+import pytest
+
+from jurat import App, Case, Client, Suite
+from tests.support.standin import verdict
+
+
+@pytest.fixture(scope="module")
+def engine(vendor_server, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in vendor_server.env().items():
+            patch.setenv(name, value)
+        client = Client(home=tmp_path_factory.mktemp("store"))
+    with client:
+        yield client
+
+
+@pytest.fixture
+def client(engine, vendor, tmp_path, monkeypatch):
+    """One embedded engine for a whole module. Its judge fails an answer that says WRONG."""
+    vendor.rule = lambda call: verdict("fail", "It is wrong.") if "WRONG" in call.prompt else None
+    monkeypatch.chdir(tmp_path)
+    return engine
+
+
+@pytest.fixture
+def bot(request):
+    """Makes an app whose case N answers wrongly if N is in `wrong`, and raises if it is in `broken`."""
+
+    def make(wrong=(), broken=(), cases=range(20), critical=(), criterion="Is right.", run=None):
+        def answer(number):
+            make.calls += 1
+            if number in broken:
+                raise RuntimeError("the app broke")
+            return "WRONG" if number in wrong else "fine"
+
+        listed = [Case(id=f"c{n}", input=n, tags=["critical"] * (n in critical)) for n in cases]
+        return App("bot", run=run or answer, suites=[Suite(id=request.node.name, criteria=[criterion], cases=listed)])
+
+    make.calls = 0
+    return make

@@ -36,6 +36,7 @@ services:
     environment:
       <<: [*config, *peers]
       JURAT_ADMIN_KEY: ${JURAT_ADMIN_KEY:?set it to the output of openssl rand -hex 24}
+      JURAT_STUDIO_HOSTS:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:7410/readyz')"]
       interval: 5s

@@ -23,6 +23,8 @@ configMapGenerator:
       - JURAT_SCHEDULER_ADDRESS=dns:///jurat-scheduler:7413
       - JURAT_JUDGE_ADDRESS=dns:///jurat-judge:7414
       - JURAT_DIAGNOSTICS_ADDRESS=dns:///jurat-diagnostics:7415
+      # The names under which browsers reach the Studio, besides localhost, separated by commas.
+      - JURAT_STUDIO_HOSTS=
       # The autoscaler's target follows this number.
       - JURAT_JUDGE_MAX_CALLS=256
       # Has no effect until an OTLP endpoint is set. The backlog is reported this often.

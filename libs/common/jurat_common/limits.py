@@ -23,3 +23,5 @@ BODY_BYTES = 64 * MIB
 BATCH_BYTES = 4 * MIB
 PAGE_SIZE = 1_000
 DEFAULT_PAGE_SIZE = 100
+# A session that has not changed for this long has ended.
+SESSION_IDLE_MS = 30 * 60_000

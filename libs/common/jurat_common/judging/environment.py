@@ -1,4 +1,4 @@
-"""The limits of one judge process, from its environment."""
+"""The environment of one judge process."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,8 @@ MAX_CALLS = "JURAT_JUDGE_MAX_CALLS"
 MAX_TOKENS = "JURAT_JUDGE_MAX_TOKENS"
 DEFAULT_MAX_CALLS = 512
 DEFAULT_MAX_TOKENS = 4096
+AGENT_JUDGE_MARKER = "JURAT_AGENT_JUDGE"
+"""Set to 1 for an agent that judges, so that Jurat's hooks do not take its run for a session."""
 
 
 def read_limit(env: Mapping[str, str], variable: str, default: int) -> int:

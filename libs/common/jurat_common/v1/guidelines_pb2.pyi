@@ -633,10 +633,13 @@ class ServeGuidelinesResponse(_message.Message):
     GUIDELINES_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     OMITTED_FIELD_NUMBER: _builtins.int
+    AUTO_EVALUATE_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The guidelines as a Markdown list under one sentence, ready for an agent. Empty when there are none."""
     omitted: _builtins.int
     """How many approved guidelines did not fit."""
+    auto_evaluate: _builtins.bool
+    """Whether the repository's sessions are graded when they end, which a key that only uploads cannot otherwise tell."""
     @_builtins.property
     def guidelines(self) -> _containers.RepeatedCompositeFieldContainer[Global___ServeGuidelinesResponse.Guideline]: ...
     def __init__(
@@ -645,10 +648,11 @@ class ServeGuidelinesResponse(_message.Message):
         guidelines: _abc.Iterable[Global___ServeGuidelinesResponse.Guideline] | None = ...,
         text: _builtins.str = ...,
         omitted: _builtins.int = ...,
+        auto_evaluate: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["guidelines", b"guidelines", "omitted", b"omitted", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_evaluate", b"auto_evaluate", "guidelines", b"guidelines", "omitted", b"omitted", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,6 +25,7 @@ class Served:
     guidelines: tuple[ServedGuideline, ...]
     text: str
     omitted: int
+    auto_evaluate: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +72,9 @@ class Guidelines:
         request = pb.EditClusterRequest(id=guideline_id, text=text)
         return from_message(Cluster, self._client.connection.call(request).cluster)
 
-    def serve(self, repo: str, *, max_chars: int = 0, timeout: float | None = None) -> Served:
-        """Get the approved guidelines for an agent, which starts the measure of their effect."""
-        request = pb.ServeGuidelinesRequest(repo=repo, max_chars=max_chars)
+    def serve(self, repo: str, *, max_chars: int = 0, preview: bool = False, timeout: float | None = None) -> Served:
+        """Get the approved guidelines for an agent. Unless it is a `preview`, the measure of their effect starts."""
+        request = pb.ServeGuidelinesRequest(repo=repo, max_chars=max_chars, preview=preview)
         return from_message(Served, self._client.connection.call(request, timeout=timeout))
 
     def sync(

@@ -3,9 +3,9 @@
 import difflib
 import os
 import re
-import shutil
 from pathlib import Path
 
+from jurat.rewriting import replace_content
 from jurat_common.errors import InvalidInput
 
 BEGIN = b"<!-- jurat:guidelines:begin -->"
@@ -41,20 +41,8 @@ class InstructionFile:
         return "".join(line.rstrip(b"\r\n").decode(errors="replace") + "\n" for line in lines)
 
     def write(self, text: str) -> None:
-        if (content := self._with_block(text)) == self._content:
-            return
-        # CLAUDE.md is often a link to AGENTS.md. Replacing, not overwriting, keeps the file whole on a full disk.
-        target = self.path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            draft.write_bytes(content)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        except OSError as error:
-            raise InvalidInput(f"cannot write {self.path}: {error.strerror}") from error
-        finally:
-            draft.unlink(missing_ok=True)
+        if (content := self._with_block(text)) != self._content:
+            replace_content(self.path, content)
 
     def _with_block(self, text: str) -> bytes:
         content = self._content

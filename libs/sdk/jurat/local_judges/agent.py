@@ -14,7 +14,7 @@ from subprocess import PIPE
 from jurat.client.connection import Connection
 from jurat.local_judges.running import LocalJudge
 from jurat_common.errors import Refused
-from jurat_common.judging.environment import MAX_CALLS, read_limit
+from jurat_common.judging.environment import AGENT_JUDGE_MARKER, MAX_CALLS, read_limit
 from jurat_common.judging.failures import CALLS_THAT_SHOW_AN_OUTAGE, Fault, JudgeError, timed_out
 from jurat_common.judging.jobs import Job
 from jurat_common.judging.prompts import Prompt
@@ -23,8 +23,6 @@ from jurat_common.v1.gradings_pb2 import ExchangeLocalGradingsRequest
 from jurat_common.v1.results_pb2 import Verdict
 
 COMMAND = "JURAT_AGENT_COMMAND"
-MARKER = "JURAT_AGENT_JUDGE"
-"""Set for the agent, so that Jurat's hooks do not take its run for a session."""
 
 # Each call is a process of a few hundred megabytes.
 _DEFAULT_PROCESSES = 4
@@ -70,7 +68,7 @@ def find_agent_command(env: Mapping[str, str] = os.environ) -> list[str]:
 class AgentGrader:
     def __init__(self, env: Mapping[str, str]) -> None:
         # Claude Code refuses to start where CLAUDECODE says that it is inside another of its sessions.
-        self._env = {name: value for name, value in env.items() if name != "CLAUDECODE"} | {MARKER: "1"}
+        self._env = {name: value for name, value in env.items() if name != "CLAUDECODE"} | {AGENT_JUDGE_MARKER: "1"}
         self._failures_in_a_row = 0
 
     async def __call__(self, job: Job, prompt: Prompt) -> Verdict:

@@ -77,6 +77,7 @@ class Guidelines:
 
         approved = await self._db.read(partial(reading.approved_in, policy=policy, repo=repo))
         response = serving.within_limit(approved, request.max_chars or _SERVED_CHARS)
+        response.auto_evaluate = reading.rules_of(policy, repo).auto_evaluate
         unserved = {row.id for row in approved if row.first_served_at_ms is None}
         if not request.preview and (ids := [served.id for served in response.guidelines if served.id in unserved]):
             now = self._runtime.clock()

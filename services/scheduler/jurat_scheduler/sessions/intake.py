@@ -24,7 +24,6 @@ from jurat_scheduler.store import Row, Store, Tx
 if TYPE_CHECKING:
     from jurat_common.transcripts import Header, Transcript
 
-IDLE_MS = 30 * 60_000
 UNKNOWN_REPO = "unknown"
 
 _ADDED, _UPDATED, _UNCHANGED = "added", "updated", "unchanged"
@@ -193,7 +192,7 @@ def _save(
         "header": jsondoc.dump(header),
         "graded": False,
         "updated_at": tx.now,
-        "ends_at": tx.now + IDLE_MS * source.live,
+        "ends_at": tx.now + limits.SESSION_IDLE_MS * source.live,
     }
     if not source.live:
         tx.publish(Subject.SESSION_ENDED, project=project)

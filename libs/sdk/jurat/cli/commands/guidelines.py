@@ -9,6 +9,7 @@ from jurat.cli.output import Output, Styled, reports
 from jurat.cli.text import plural
 from jurat.client import Client
 from jurat.results import as_json
+from jurat_common.checkouts import repository_in
 
 _DECISIONS = {
     "approve": "Serve a guideline to agents.",
@@ -78,7 +79,7 @@ def sync(out: Output, repo: str, file: str | None, max_chars: int | None, dry_ru
     """Write the approved guidelines into one marked block of this folder's AGENTS.md or CLAUDE.md."""
     with Client(create=False) as client:
         parent = click.get_current_context().parent
-        repo = repo or (parent and parent.params["repo"]) or _repository_here()
+        repo = repo or (parent and parent.params["repo"]) or repository_in(str(Path.cwd()))
         done = client.guidelines.sync(repo, file=file, max_chars=max_chars or 0, dry_run=dry_run)
     out.value(as_json(done))
     if dry_run:
@@ -88,9 +89,3 @@ def sync(out: Output, repo: str, file: str | None, max_chars: int | None, dry_ru
     out.line(f"{done.path} {outcome} {plural(len(done.guidelines), 'approved guideline')} of {repo}.")
     if done.omitted:
         out.note(Styled(f"{done.omitted:,} more did not fit; raise --max-chars.", "warn"))
-
-
-def _repository_here() -> str:
-    from jurat_common.transcripts.repository import repository_in
-
-    return repository_in(str(Path.cwd()))

@@ -11,6 +11,9 @@ import click
 from jurat.cli import exit_codes
 from jurat.cli.output import Output, Styled, reports
 from jurat.cli.running import interruptible
+from jurat.cli.session_scores import scores
+from jurat.cli.session_to_case import to_case
+from jurat.cli.session_watch import watch
 from jurat.cli.text import plural
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
@@ -25,6 +28,11 @@ _NEIGHBOURS = 3
 @click.group()
 def command() -> None:
     """Add, grade and read coding-agent sessions. Wherever an ID is taken, `last` stands for the newest."""
+
+
+command.add_command(scores)
+command.add_command(to_case)
+command.add_command(watch)
 
 
 @command.command()

@@ -1,0 +1,107 @@
+"""One installation of the hooks: its entries in Claude Code's settings, and a private folder with its destination."""
+
+import contextlib
+import json
+import math
+import shlex
+import shutil
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from jurat.client import Client
+from jurat.hooks.claude_settings import EVENTS, ClaudeSettings, local_settings_path, user_settings_path
+from jurat.hooks.state import make_private, state_folder
+from jurat.rewriting import replace_content
+from jurat_common.checkouts import ask_git
+from jurat_common.errors import Refused
+
+# Claude Code's own limit is set this far above a hook's, so that the hook always leaves by itself, and quietly.
+_SPARE_SECONDS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Destination:
+    """A server with its key, or else the folder of an embedded store."""
+
+    url: str = ""
+    api_key: str = field(default="", repr=False)
+    home: str = ""
+    timeout_ms: int
+    """The longest that a hook keeps the agent waiting."""
+
+    @property
+    def name(self) -> str:
+        return self.url or self.home
+
+    def open(self) -> Client:
+        return Client(self.url, api_key=self.api_key) if self.url else Client(home=self.home)
+
+
+@dataclass(frozen=True)
+class Installation:
+    folder: Path
+
+    @classmethod
+    def of(cls, settings_path: Path) -> "Installation":
+        return cls(state_folder("hooks", settings_path))
+
+    @property
+    def exists(self) -> bool:
+        return self.destination_path.exists()
+
+    @property
+    def destination_path(self) -> Path:
+        return self.folder / "destination.json"
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "hooks.log"
+
+    def destination(self) -> Destination:
+        try:
+            return Destination(**json.loads(self.destination_path.read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise Refused(f"cannot read {self.destination_path}; run `jurat hooks install` again") from error
+
+    def command(self, action: str) -> list[str]:
+        # -E and -P keep the agent's PYTHONPATH and the repository's own modules from shadowing Jurat's.
+        return [sys.executable, "-E", "-P", "-m", "jurat", "hooks", action, "--installation", str(self.folder)]
+
+    def install(self, settings: ClaudeSettings, destination: Destination) -> bool:
+        """Says whether the settings file changed."""
+        make_private(self.folder)
+        replace_content(self.destination_path, json.dumps(asdict(destination)).encode(), new_mode=0o600)
+        # `|| true` keeps the agent undisturbed once this Python is gone.
+        commands = {event: f"{shlex.join(self.command(action))} || true" for event, action in EVENTS.items()}
+        return settings.add(commands, math.ceil(destination.timeout_ms / 1000) + _SPARE_SECONDS)
+
+    def uninstall(self, settings: ClaudeSettings) -> bool:
+        """Says whether there was anything to remove."""
+        removed = settings.remove() | self.exists
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(self.folder)
+        return removed
+
+    def yields_in(self, folder: Path) -> bool:
+        """Whether these are the user's hooks, and the folder's repository has its own, perhaps for another server."""
+        if self.folder.name != Installation.of(user_settings_path()).folder.name:
+            return False
+        paths = (local_settings_path(parent) for parent in (folder, *folder.parents))
+        siblings = ((path, Installation(self.folder.with_name(Installation.of(path).folder.name))) for path in paths)
+        return any(sibling.exists and ClaudeSettings(path).has_jurat for path, sibling in siblings)
+
+
+def checkout_here() -> Path:
+    here = Path.cwd()
+    return Path(ask_git(str(here), "rev-parse", "--show-toplevel") or here)
+
+
+def hide_from_git(checkout: Path) -> None:
+    """Claude Code has git ignore its local settings only when it makes the file itself."""
+    name = local_settings_path(checkout).relative_to(checkout).as_posix()
+    if ask_git(str(checkout), "ls-files", "--others", "--exclude-standard", name):
+        exclude = checkout / ask_git(str(checkout), "rev-parse", "--git-path", "info/exclude")
+        exclude.parent.mkdir(exist_ok=True)
+        with exclude.open("a") as file:
+            file.write(f"\n/{name}\n")

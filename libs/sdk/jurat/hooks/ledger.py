@@ -1,0 +1,80 @@
+"""Which transcripts on this machine are to be uploaded, and in what state each was last sent."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from jurat_common import limits
+
+# Claude Code makes a session's file with its first message, which may come long after the start.
+_UNWRITTEN_SECONDS = 7 * 24 * 3600
+
+_TABLE = """CREATE TABLE IF NOT EXISTS transcripts (
+    path BLOB PRIMARY KEY, repo TEXT NOT NULL, ended INTEGER NOT NULL, noted_at REAL NOT NULL, sent TEXT)"""
+
+
+class Unsent(NamedTuple):
+    """A transcript that has changed since it was last sent."""
+
+    path: Path
+    repo: str
+    live: bool
+    version: str
+
+
+class Ledger:
+    """Any number of processes may use one at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "ledger.db"
+
+    def note(self, paths: Iterable[Path], *, repo: str = "", ended: bool = False) -> None:
+        """The first `repo` stays: a worktree may be gone by the time that its session ends."""
+        with self._transaction() as db:
+            db.executemany(
+                """INSERT INTO transcripts VALUES (?, ?, ?, ?, NULL)
+                   ON CONFLICT (path) DO UPDATE SET ended = excluded.ended WHERE ended != excluded.ended""",
+                [(os.fsencode(path), repo, ended, time.time()) for path in paths],
+            )
+
+    def unsent(self) -> list[Unsent]:
+        """The oldest first. A session that was killed is never noted as ended, and counts as such once it is idle."""
+        with self._transaction() as db:
+            rows = db.execute("SELECT path, repo, ended, noted_at, sent FROM transcripts ORDER BY noted_at").fetchall()
+        found, gone, now = [], [], time.time()
+        for name, repo, ended, noted_at, sent in rows:
+            path = Path(os.fsdecode(name))
+            try:
+                changed_at, size = _last_change(path)
+            except OSError:
+                if now - noted_at > _UNWRITTEN_SECONDS:
+                    gone.append((name,))
+                continue
+            live = not ended and now - changed_at < limits.SESSION_IDLE_MS / 1000
+            if (version := f"{changed_at} {size}") != sent:
+                found.append(Unsent(path, repo, live, version))
+        with self._transaction() as db:
+            db.executemany("DELETE FROM transcripts WHERE path = ?", gone)
+        return found
+
+    def mark_sent(self, transcript: Unsent) -> None:
+        """A file that has grown in the meantime has another version, and so stays unsent."""
+        with self._transaction() as db:
+            values = (transcript.version, os.fsencode(transcript.path))
+            db.execute("UPDATE transcripts SET sent = ? WHERE path = ?", values)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._path, timeout=30)) as db, db:
+            db.execute(_TABLE)
+            yield db
+
+
+def _last_change(path: Path) -> tuple[float, int]:
+    """The time and total size of a transcript and its sub-agents' files."""
+    files = [file.stat() for file in (path, *(path.with_suffix("") / "subagents").rglob("*.jsonl"))]
+    return max(file.st_mtime for file in files), sum(file.st_size for file in files)

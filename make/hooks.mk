@@ -1,0 +1,4 @@
+.PHONY: bench-start-hook
+
+bench-start-hook: setup
+	$(BIN)/python -m benchmarks.start_hook

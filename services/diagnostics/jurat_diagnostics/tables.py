@@ -45,7 +45,7 @@ occurrences = sa.Table(
     sa.Index("diagnostics_occurrences_id", "project", "id", "evaluation_id", unique=True),
     sa.Index("diagnostics_occurrences_project", "project", "seq"),
     sa.Index("diagnostics_occurrences_evaluation", "project", "evaluation_id", "seq", "group_id", "created_at_ms"),
-    sa.Index("diagnostics_occurrences_group", "project", "group_id", "seq"),
+    sa.Index("diagnostics_occurrences_group", "project", "group_id", "seq", "counted"),
     sa.Index("diagnostics_occurrences_exception", "project", "exception_hash"),
     partial_index("diagnostics_occurrences_age", "project", "created_at_ms", where="exception_hash IS NOT NULL"),
     sqlite_autoincrement=True,

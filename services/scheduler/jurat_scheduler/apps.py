@@ -141,5 +141,5 @@ def _describe(tx: Tx, row: Row) -> pb.App:
         else:
             del app.suites[index]
     app.workers_online = workers_online(tx, row.project, row.name, row.environment)
-    app.registered_at_ms = row.registered_at
+    app.registered_at_ms, app.shared = row.registered_at, row.shared
     return app

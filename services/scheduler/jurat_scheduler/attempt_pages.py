@@ -34,6 +34,10 @@ def summaries_at(tx: Tx, evaluation: int, positions: Sequence[int]) -> Sequence[
     return tx.rows(_SUMMARIES_AT, evaluation_is=evaluation, position_in=positions)
 
 
+def suites_of(tx: Tx, evaluation: int) -> Sequence[Row]:
+    return tx.rows(_SUITES.where(suites.c.evaluation == evaluation))
+
+
 def suite_ids(tx: Tx, evaluation: int, rows: Sequence[Row]) -> dict[int, str]:
     named = _SUITES.where(suites.c.evaluation == evaluation, suites.c.number.in_({row.suite for row in rows}))
     return {suite.number: suite.suite_id for suite in tx.rows(named)}
@@ -97,7 +101,7 @@ def list_attempts(tx: Tx, evaluation: Row, request: pb.ListAttemptsRequest) -> p
     stored = _stored(tx, evaluation.pk, in_range, request, start, size + 1)
     end = stored[-1].position if len(stored) > size else evaluation.total
     found = [(summary(row, in_range[row.suite].suite_id), row.size) for row in stored]
-    if not request.statuses or states.NOT_STARTED in request.statuses:
+    if not request.error_id and (not request.statuses or states.NOT_STARTED in request.statuses):
         unclaimed = (a for suite in in_range.values() for a in _unclaimed(tx, suite, request, start, end, size + 1))
         found += [(attempt, 0) for attempt in islice(unclaimed, size + 1)]
         found.sort(key=lambda entry: entry[0].position)
@@ -124,6 +128,8 @@ def _stored(
     query = SUMMARIES.where(attempts.c.evaluation == evaluation, span).order_by(attempts.c.position).limit(count)
     texts = (attempts.c.case_id, attempts.c.input_preview, attempts.c.answer_preview, attempts.c.reason)
     query = query.where(*_case_filters(attempts, request, texts))
+    if request.error_id:
+        query = query.where(fields.has_word(attempts.c.error_ids, request.error_id))
     if not request.statuses:
         return tx.rows(query)
     # One query for each status, so that each reads its index in order and stops early.

@@ -61,6 +61,11 @@ def has_tag(column: sa.Column[str], tag: str) -> sa.ColumnElement[bool]:
     return sa.func.replace(column, sa.literal(join_tags([tag]), column.type), "") != column
 
 
+def has_word(column: sa.Column[str], word: str) -> sa.ColumnElement[bool]:
+    """The column holds words with spaces between them, and this is one."""
+    return sa.and_(column != "", (" " + column + " ").contains(f" {limit_name(word, 'error_id')} ", autoescape=True))
+
+
 def contains_text(columns: Iterable[sa.Column[str]], text: str) -> sa.ColumnElement[bool]:
     """Any of the columns holds the text, in any letter case."""
     limit_name(text, "search")

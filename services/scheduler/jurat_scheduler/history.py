@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from jurat_common.calls import Caller
 from jurat_common.paging import page_cursor, page_size
 from jurat_common.v1 import evaluations_pb2 as pb
-from jurat_scheduler import attempt_pages, deletion, endings, fields, lookup, states, views
+from jurat_scheduler import attempt_pages, case_rows, deletion, endings, fields, lookup, states, views
 from jurat_scheduler.locking import BY_PK, locked
 from jurat_scheduler.store import Store, Tx
 from jurat_scheduler.sweeper import Sweeper
@@ -43,6 +43,13 @@ class History:
         def list_page(tx: Tx) -> pb.ListAttemptsResponse:
             evaluation = lookup.of_suites(tx, caller.project, request.evaluation_id, "evaluation_id")
             return attempt_pages.list_attempts(tx, evaluation, request)
+
+        return await self._store.read(list_page)
+
+    async def list_case_rows(self, request: pb.ListCaseRowsRequest, caller: Caller) -> pb.ListCaseRowsResponse:
+        def list_page(tx: Tx) -> pb.ListCaseRowsResponse:
+            evaluation = lookup.of_suites(tx, caller.project, request.evaluation_id, "evaluation_id")
+            return case_rows.list_case_rows(tx, evaluation, request)
 
         return await self._store.read(list_page)
 

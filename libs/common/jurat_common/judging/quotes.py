@@ -52,6 +52,23 @@ class QuoteFinder:
         return "".join(parts), list(accumulate(map(len, parts))), events
 
 
+def places_of(quote: str, text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of the quote's words in `text`, as loosely as they are looked for in the evidence."""
+    plain = text.translate(_PLAIN_MARKS)
+    whole = quote.translate(_PLAIN_MARKS)
+    for pieces in ([whole], [piece.strip("\"' ") for piece in _ELLIPSIS.split(whole)]):
+        places, end = [], 0
+        for words in filter(None, map(str.split, pieces)):
+            found = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE).search(plain, end)
+            if found is None:
+                break
+            places.append(found.span())
+            end = found.end()
+        else:
+            yield from places
+            return
+
+
 def _position(text: str, quote: str) -> int:
     """Where the quote starts, or -1. The pieces of one that is shortened with an ellipsis must come in order."""
     if (whole := text.find(quote)) >= 0:

@@ -27,7 +27,7 @@ from jurat_common.v1 import options_pb2 as jurat_dot_v1_dot_options__pb2
 from jurat_common.v1 import results_pb2 as jurat_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15jurat/v1/errors.proto\x12\x08jurat.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x16jurat/v1/options.proto\x1a\x16jurat/v1/results.proto\"\xb5\x01\n\nErrorGroup\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05phase\x18\x02 \x01(\t\x12\"\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x11.jurat.v1.Failure\x12\x17\n\x0flatest_error_id\x18\x04 \x01(\t\x12\r\n\x05\x63ount\x18\x05 \x01(\x03\x12\x18\n\x10\x66irst_seen_at_ms\x18\x06 \x01(\x03\x12\x17\n\x0flast_seen_at_ms\x18\x07 \x01(\x03\x12\r\n\x05state\x18\x08 \x01(\t\";\n\x13ReportErrorsRequest\x12$\n\x06\x65rrors\x18\x01 \x03(\x0b\x32\x14.jurat.v1.Occurrence\"\x16\n\x14ReportErrorsResponse\"r\n\x11ListErrorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\x10\n\x08group_id\x18\x04 \x01(\t\x12\r\n\x05\x62rief\x18\x05 \x01(\x08\"S\n\x12ListErrorsResponse\x12$\n\x06\x65rrors\x18\x01 \x03(\x0b\x32\x14.jurat.v1.Occurrence\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1d\n\x0fGetErrorRequest\x12\n\n\x02id\x18\x01 \x01(\t\"<\n\x10GetErrorResponse\x12(\n\noccurrence\x18\x01 \x01(\x0b\x32\x14.jurat.v1.Occurrence\"e\n\x16ListErrorGroupsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\"X\n\x17ListErrorGroupsResponse\x12$\n\x06groups\x18\x01 \x03(\x0b\x32\x14.jurat.v1.ErrorGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"6\n\x18ResolveErrorGroupRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reopen\x18\x02 \x01(\x08\"@\n\x19ResolveErrorGroupResponse\x12#\n\x05group\x18\x01 \x01(\x0b\x32\x14.jurat.v1.ErrorGroup2\x93\x05\n\x0c\x45rrorService\x12n\n\x0cReportErrors\x12\x1d.jurat.v1.ReportErrorsRequest\x1a\x1e.jurat.v1.ReportErrorsResponse\"\x1f\xb2\x97$\x06worker\x82\xd3\xe4\x93\x02\x0f\"\n/v1/errors:\x01*\x12j\n\nListErrors\x12\x1b.jurat.v1.ListErrorsRequest\x1a\x1c.jurat.v1.ListErrorsResponse\"!\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/errors\x12u\n\x08GetError\x12\x19.jurat.v1.GetErrorRequest\x1a\x1a.jurat.v1.GetErrorResponse\"2\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x1d\x12\x0f/v1/errors/{id}b\noccurrence\x12\x7f\n\x0fListErrorGroups\x12 .jurat.v1.ListErrorGroupsRequest\x1a!.jurat.v1.ListErrorGroupsResponse\"\'\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/error-groups\x12\x9d\x01\n\x11ResolveErrorGroup\x12\".jurat.v1.ResolveErrorGroupRequest\x1a#.jurat.v1.ResolveErrorGroupResponse\"?\xb2\x97$\x0cstudio:write\x82\xd3\xe4\x93\x02)\"\x1d/v1/error-groups/{id}:resolve:\x01*b\x05group\x1a\x0f\xba\x97$\x0b\x64iagnosticsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15jurat/v1/errors.proto\x12\x08jurat.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x16jurat/v1/options.proto\x1a\x16jurat/v1/results.proto\"\xb5\x01\n\nErrorGroup\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05phase\x18\x02 \x01(\t\x12\"\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x11.jurat.v1.Failure\x12\x17\n\x0flatest_error_id\x18\x04 \x01(\t\x12\r\n\x05\x63ount\x18\x05 \x01(\x03\x12\x18\n\x10\x66irst_seen_at_ms\x18\x06 \x01(\x03\x12\x17\n\x0flast_seen_at_ms\x18\x07 \x01(\x03\x12\r\n\x05state\x18\x08 \x01(\t\";\n\x13ReportErrorsRequest\x12$\n\x06\x65rrors\x18\x01 \x03(\x0b\x32\x14.jurat.v1.Occurrence\"\x16\n\x14ReportErrorsResponse\"r\n\x11ListErrorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\x10\n\x08group_id\x18\x04 \x01(\t\x12\r\n\x05\x62rief\x18\x05 \x01(\x08\"S\n\x12ListErrorsResponse\x12$\n\x06\x65rrors\x18\x01 \x03(\x0b\x32\x14.jurat.v1.Occurrence\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1d\n\x0fGetErrorRequest\x12\n\n\x02id\x18\x01 \x01(\t\"<\n\x10GetErrorResponse\x12(\n\noccurrence\x18\x01 \x01(\x0b\x32\x14.jurat.v1.Occurrence\"7\n\x12LocateErrorRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\revaluation_id\x18\x02 \x01(\t\"\x9b\x01\n\x13LocateErrorResponse\x12(\n\noccurrence\x18\x01 \x01(\x0b\x32\x14.jurat.v1.Occurrence\x12\x15\n\rin_evaluation\x18\x02 \x01(\x08\x12\x0e\n\x06number\x18\x03 \x01(\x03\x12\r\n\x05total\x18\x04 \x01(\x03\x12\x13\n\x0bprevious_id\x18\x05 \x01(\t\x12\x0f\n\x07next_id\x18\x06 \x01(\t\"e\n\x16ListErrorGroupsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\revaluation_id\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\"X\n\x17ListErrorGroupsResponse\x12$\n\x06groups\x18\x01 \x03(\x0b\x32\x14.jurat.v1.ErrorGroup\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"6\n\x18ResolveErrorGroupRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reopen\x18\x02 \x01(\x08\"@\n\x19ResolveErrorGroupResponse\x12#\n\x05group\x18\x01 \x01(\x0b\x32\x14.jurat.v1.ErrorGroup2\x8d\x06\n\x0c\x45rrorService\x12n\n\x0cReportErrors\x12\x1d.jurat.v1.ReportErrorsRequest\x1a\x1e.jurat.v1.ReportErrorsResponse\"\x1f\xb2\x97$\x06worker\x82\xd3\xe4\x93\x02\x0f\"\n/v1/errors:\x01*\x12j\n\nListErrors\x12\x1b.jurat.v1.ListErrorsRequest\x1a\x1c.jurat.v1.ListErrorsResponse\"!\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/errors\x12u\n\x08GetError\x12\x19.jurat.v1.GetErrorRequest\x1a\x1a.jurat.v1.GetErrorResponse\"2\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x1d\x12\x0f/v1/errors/{id}b\noccurrence\x12x\n\x0bLocateError\x12\x1c.jurat.v1.LocateErrorRequest\x1a\x1d.jurat.v1.LocateErrorResponse\",\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/errors/{id}/place\x12\x7f\n\x0fListErrorGroups\x12 .jurat.v1.ListErrorGroupsRequest\x1a!.jurat.v1.ListErrorGroupsResponse\"\'\xb2\x97$\x0bstudio:read\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/error-groups\x12\x9d\x01\n\x11ResolveErrorGroup\x12\".jurat.v1.ResolveErrorGroupRequest\x1a#.jurat.v1.ResolveErrorGroupResponse\"?\xb2\x97$\x0cstudio:write\x82\xd3\xe4\x93\x02)\"\x1d/v1/error-groups/{id}:resolve:\x01*b\x05group\x1a\x0f\xba\x97$\x0b\x64iagnosticsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,6 +42,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ERRORSERVICE'].methods_by_name['ListErrors']._serialized_options = b'\262\227$\013studio:read\202\323\344\223\002\014\022\n/v1/errors'
   _globals['_ERRORSERVICE'].methods_by_name['GetError']._loaded_options = None
   _globals['_ERRORSERVICE'].methods_by_name['GetError']._serialized_options = b'\262\227$\013studio:read\202\323\344\223\002\035\022\017/v1/errors/{id}b\noccurrence'
+  _globals['_ERRORSERVICE'].methods_by_name['LocateError']._loaded_options = None
+  _globals['_ERRORSERVICE'].methods_by_name['LocateError']._serialized_options = b'\262\227$\013studio:read\202\323\344\223\002\027\022\025/v1/errors/{id}/place'
   _globals['_ERRORSERVICE'].methods_by_name['ListErrorGroups']._loaded_options = None
   _globals['_ERRORSERVICE'].methods_by_name['ListErrorGroups']._serialized_options = b'\262\227$\013studio:read\202\323\344\223\002\022\022\020/v1/error-groups'
   _globals['_ERRORSERVICE'].methods_by_name['ResolveErrorGroup']._loaded_options = None
@@ -60,14 +62,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETERRORREQUEST']._serialized_end=612
   _globals['_GETERRORRESPONSE']._serialized_start=614
   _globals['_GETERRORRESPONSE']._serialized_end=674
-  _globals['_LISTERRORGROUPSREQUEST']._serialized_start=676
-  _globals['_LISTERRORGROUPSREQUEST']._serialized_end=777
-  _globals['_LISTERRORGROUPSRESPONSE']._serialized_start=779
-  _globals['_LISTERRORGROUPSRESPONSE']._serialized_end=867
-  _globals['_RESOLVEERRORGROUPREQUEST']._serialized_start=869
-  _globals['_RESOLVEERRORGROUPREQUEST']._serialized_end=923
-  _globals['_RESOLVEERRORGROUPRESPONSE']._serialized_start=925
-  _globals['_RESOLVEERRORGROUPRESPONSE']._serialized_end=989
-  _globals['_ERRORSERVICE']._serialized_start=992
-  _globals['_ERRORSERVICE']._serialized_end=1651
+  _globals['_LOCATEERRORREQUEST']._serialized_start=676
+  _globals['_LOCATEERRORREQUEST']._serialized_end=731
+  _globals['_LOCATEERRORRESPONSE']._serialized_start=734
+  _globals['_LOCATEERRORRESPONSE']._serialized_end=889
+  _globals['_LISTERRORGROUPSREQUEST']._serialized_start=891
+  _globals['_LISTERRORGROUPSREQUEST']._serialized_end=992
+  _globals['_LISTERRORGROUPSRESPONSE']._serialized_start=994
+  _globals['_LISTERRORGROUPSRESPONSE']._serialized_end=1082
+  _globals['_RESOLVEERRORGROUPREQUEST']._serialized_start=1084
+  _globals['_RESOLVEERRORGROUPREQUEST']._serialized_end=1138
+  _globals['_RESOLVEERRORGROUPRESPONSE']._serialized_start=1140
+  _globals['_RESOLVEERRORGROUPRESPONSE']._serialized_end=1204
+  _globals['_ERRORSERVICE']._serialized_start=1207
+  _globals['_ERRORSERVICE']._serialized_end=1988
 # @@protoc_insertion_point(module_scope)

@@ -193,6 +193,67 @@ class GetErrorResponse(_message.Message):
 Global___GetErrorResponse: _TypeAlias = GetErrorResponse  # noqa: Y015
 
 @_typing.final
+class LocateErrorRequest(_Request[LocateErrorResponse]):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    EVALUATION_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    evaluation_id: _builtins.str
+    """Counts only where the occurrence is part of this evaluation."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        evaluation_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evaluation_id", b"evaluation_id", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LocateErrorRequest: _TypeAlias = LocateErrorRequest  # noqa: Y015
+
+@_typing.final
+class LocateErrorResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OCCURRENCE_FIELD_NUMBER: _builtins.int
+    IN_EVALUATION_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    PREVIOUS_ID_FIELD_NUMBER: _builtins.int
+    NEXT_ID_FIELD_NUMBER: _builtins.int
+    in_evaluation: _builtins.bool
+    """Whether the place is in the evaluation, and not in the group."""
+    number: _builtins.int
+    """From 1, oldest first."""
+    total: _builtins.int
+    previous_id: _builtins.str
+    """Empty at either end."""
+    next_id: _builtins.str
+    @_builtins.property
+    def occurrence(self) -> _results_pb2.Occurrence: ...
+    def __init__(
+        self,
+        *,
+        occurrence: _results_pb2.Occurrence | None = ...,
+        in_evaluation: _builtins.bool = ...,
+        number: _builtins.int = ...,
+        total: _builtins.int = ...,
+        previous_id: _builtins.str = ...,
+        next_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["occurrence", b"occurrence"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_evaluation", b"in_evaluation", "next_id", b"next_id", "number", b"number", "occurrence", b"occurrence", "previous_id", b"previous_id", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LocateErrorResponse: _TypeAlias = LocateErrorResponse  # noqa: Y015
+
+@_typing.final
 class ListErrorGroupsRequest(_Request[ListErrorGroupsResponse]):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -965,6 +965,7 @@ class ListAttemptsRequest(_Request[ListAttemptsResponse]):
     CASE_FIELD_NUMBER: _builtins.int
     TAG_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
+    ERROR_ID_FIELD_NUMBER: _builtins.int
     evaluation_id: _builtins.str
     page_size: _builtins.int
     page_token: _builtins.str
@@ -975,6 +976,8 @@ class ListAttemptsRequest(_Request[ListAttemptsResponse]):
     tag: _builtins.str
     search: _builtins.str
     """Text to find, in any letter case, in the case id, the previews or the reason."""
+    error_id: _builtins.str
+    """Only the attempts that refer to this occurrence."""
     @_builtins.property
     def statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -989,10 +992,11 @@ class ListAttemptsRequest(_Request[ListAttemptsResponse]):
         case: _builtins.str = ...,
         tag: _builtins.str = ...,
         search: _builtins.str = ...,
+        error_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "evaluation_id", b"evaluation_id", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "statuses", b"statuses", "suite", b"suite", "tag", b"tag", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case", b"case", "error_id", b"error_id", "evaluation_id", b"evaluation_id", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "statuses", b"statuses", "suite", b"suite", "tag", b"tag", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1020,6 +1024,108 @@ class ListAttemptsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListAttemptsResponse: _TypeAlias = ListAttemptsResponse  # noqa: Y015
+
+@_typing.final
+class CaseRow(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    FIRST_POSITION_FIELD_NUMBER: _builtins.int
+    REPETITIONS_FIELD_NUMBER: _builtins.int
+    STATUSES_FIELD_NUMBER: _builtins.int
+    first_position: _builtins.int
+    """The position of the case's first attempt, and how many it has."""
+    repetitions: _builtins.int
+    @_builtins.property
+    def attempt(self) -> _results_pb2.Attempt:
+        """In the summary view: the first attempt that matches and is failed or an error, or else the first that matches."""
+
+    @_builtins.property
+    def statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The statuses of its first hundred attempts."""
+
+    def __init__(
+        self,
+        *,
+        attempt: _results_pb2.Attempt | None = ...,
+        first_position: _builtins.int = ...,
+        repetitions: _builtins.int = ...,
+        statuses: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "first_position", b"first_position", "repetitions", b"repetitions", "statuses", b"statuses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CaseRow: _TypeAlias = CaseRow  # noqa: Y015
+
+@_typing.final
+class ListCaseRowsRequest(_Request[ListCaseRowsResponse]):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVALUATION_ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    STATUSES_FIELD_NUMBER: _builtins.int
+    SUITE_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    ERROR_ID_FIELD_NUMBER: _builtins.int
+    evaluation_id: _builtins.str
+    page_size: _builtins.int
+    """With many repetitions, a page holds fewer cases."""
+    page_token: _builtins.str
+    suite: _builtins.str
+    tag: _builtins.str
+    search: _builtins.str
+    error_id: _builtins.str
+    @_builtins.property
+    def statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ListAttemptsRequest."""
+
+    def __init__(
+        self,
+        *,
+        evaluation_id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        statuses: _abc.Iterable[_builtins.str] | None = ...,
+        suite: _builtins.str = ...,
+        tag: _builtins.str = ...,
+        search: _builtins.str = ...,
+        error_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error_id", b"error_id", "evaluation_id", b"evaluation_id", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "statuses", b"statuses", "suite", b"suite", "tag", b"tag"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCaseRowsRequest: _TypeAlias = ListCaseRowsRequest  # noqa: Y015
+
+@_typing.final
+class ListCaseRowsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___CaseRow]: ...
+    def __init__(
+        self,
+        *,
+        rows: _abc.Iterable[Global___CaseRow] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCaseRowsResponse: _TypeAlias = ListCaseRowsResponse  # noqa: Y015
 
 @_typing.final
 class GetAttemptRequest(_Request[GetAttemptResponse]):

@@ -153,6 +153,7 @@ class App(_message.Message):
     HAS_SETUP_FIELD_NUMBER: _builtins.int
     WORKERS_ONLINE_FIELD_NUMBER: _builtins.int
     REGISTERED_AT_MS_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     environment: _builtins.str
     has_setup: _builtins.bool
@@ -160,6 +161,8 @@ class App(_message.Message):
     workers_online: _builtins.int
     """These two are filled in by ListApps."""
     registered_at_ms: _builtins.int
+    shared: _builtins.bool
+    """Filled in by ListApps. False when only `jurat run FILE` has used it, so that it cannot be run by name."""
     @_builtins.property
     def suites(self) -> _containers.RepeatedCompositeFieldContainer[Global___App.SuiteRef]: ...
     @_builtins.property
@@ -182,10 +185,11 @@ class App(_message.Message):
         has_setup: _builtins.bool = ...,
         workers_online: _builtins.int = ...,
         registered_at_ms: _builtins.int = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ceilings", b"ceilings", "defaults", b"defaults"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["capabilities", b"capabilities", "ceilings", b"ceilings", "defaults", b"defaults", "environment", b"environment", "has_setup", b"has_setup", "name", b"name", "registered_at_ms", b"registered_at_ms", "suites", b"suites", "workers_online", b"workers_online"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["capabilities", b"capabilities", "ceilings", b"ceilings", "defaults", b"defaults", "environment", b"environment", "has_setup", b"has_setup", "name", b"name", "registered_at_ms", b"registered_at_ms", "shared", b"shared", "suites", b"suites", "workers_online", b"workers_online"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

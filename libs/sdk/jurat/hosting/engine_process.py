@@ -45,20 +45,21 @@ class EngineProcess:
         return True
 
 
-def start_engine(home: Path, env: Mapping[str, str] | None = None) -> EngineProcess:
+def start_engine(home: Path, env: Mapping[str, str] | None = None, *, port: int = 0) -> EngineProcess:
     """Start an engine on the store in `home`, with `env` in place of this process's environment.
 
     Returns at once: the socket already listens, so a first call simply waits. If the engine cannot start, it answers
-    every call with the reason. Raises Refused when `home` cannot be made.
+    every call with the reason. Raises Refused when `home` cannot be made, and OSError when `port` is taken.
     """
     prepare_home(home)
     environment = dict(os.environ if env is None else env)
     search_path = filter(None, environment.pop("PYTHONPATH", "").split(os.pathsep))
     api_key = os.urandom(24).hex()
+    listener = socket.create_server(("127.0.0.1", port), backlog=1024)
     engine_end, lifeline = os.pipe()
     # The key travels in the pipe, where neither `ps` nor the app's children can see it.
     os.write(lifeline, f"{api_key}\n".encode())
-    with open(engine_end, "rb") as pipe, socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+    with open(engine_end, "rb") as pipe, listener:
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM, home.absolute(), str(listener.fileno()), *search_path],
             stdin=pipe,

@@ -19,8 +19,8 @@ from jurat_common.calls import LocalPeers, bind_handlers
 from jurat_common.database import open_database
 from jurat_common.runtime import Runtime, Service, Task, log
 from jurat_gateway.entry import Gateway
-from jurat_gateway.rest import Checks, RestApp, refusing_app
-from jurat_gateway.studio import RestAndStudio
+from jurat_gateway.rest import Checks, refusing_app
+from jurat_gateway.studio_mount import RestAndStudio
 
 if TYPE_CHECKING:
     from jurat_common.grpc_server import GrpcServer
@@ -109,4 +109,4 @@ async def run_engine(home: Path, engine: str, api_key: str, listener: socket.soc
     await schema.migrate(db, schemas_of(services))
     gateway = Gateway.for_one_user(runtime.peers, runtime.bus, api_key)
     async with running(services):
-        await HttpServer(RestApp(gateway), listener).run_for_ever()
+        await HttpServer(RestAndStudio(gateway, None, os.environ), listener).run_for_ever()

@@ -44,6 +44,12 @@ class Errors:
         found = await self._db.read(lambda connection: reading.get_occurrence(connection, caller.project, request.id))
         return errors_pb2.GetErrorResponse(occurrence=found)
 
+    async def locate_error(
+        self, request: errors_pb2.LocateErrorRequest, caller: Caller
+    ) -> errors_pb2.LocateErrorResponse:
+        await self._intake.catch_up()
+        return await self._db.read(lambda connection: reading.locate(connection, caller.project, request))
+
     async def list_error_groups(
         self, request: errors_pb2.ListErrorGroupsRequest, caller: Caller
     ) -> errors_pb2.ListErrorGroupsResponse:

@@ -44,11 +44,43 @@ def list_occurrences(
 
 
 def get_occurrence(connection: sa.Connection, project: str, error_id: str) -> Occurrence:
+    row = _find(connection, project, error_id)
+    return _occurrence(row, _documents(connection, project, [row]))
+
+
+def locate(
+    connection: sa.Connection, project: str, request: errors_pb2.LocateErrorRequest
+) -> errors_pb2.LocateErrorResponse:
+    row = _find(connection, project, request.id)
+    scope = [_o.project == project, _o.evaluation_id == request.evaluation_id]
+    own = connection.execute(occurrences.select().where(*scope, _o.id == row.id)).first()
+    if in_evaluation := bool(request.evaluation_id and own):
+        row = own or row
+    else:
+        scope = [_o.project == project, _o.group_id == row.group_id, _o.counted]
+
+    def side(condition: sa.ColumnElement[bool], nearest: sa.ColumnElement[int]) -> tuple[int, str]:
+        count = connection.scalar(sa.select(sa.func.count()).where(*scope, condition)) or 0
+        return count, connection.scalar(sa.select(_o.id).where(*scope, condition).order_by(nearest).limit(1)) or ""
+
+    before, previous_id = side(_o.seq < row.seq, _o.seq.desc())
+    after, next_id = side(_o.seq > row.seq, _o.seq.asc())
+    return errors_pb2.LocateErrorResponse(
+        occurrence=_occurrence(row, {}),
+        in_evaluation=in_evaluation,
+        number=before + 1,
+        total=before + 1 + after,
+        previous_id=previous_id,
+        next_id=next_id,
+    )
+
+
+def _find(connection: sa.Connection, project: str, error_id: str) -> Record:
     """A group's id stands for its latest occurrence."""
     latest = sa.select(_g.latest_seq).where(_g.project == project, _g.id == error_id).scalar_subquery()
     for condition in (_o.id == error_id, _o.seq == latest):
         if row := connection.execute(occurrences.select().where(_o.project == project, condition, _o.counted)).first():
-            return _occurrence(row, _documents(connection, project, [row]))
+            return row
     raise NotFound(f"there is no error {error_id!r}; `jurat errors list` shows those there are", field="id")
 
 

@@ -44,6 +44,8 @@ def _endpoint(handler: Handler, public: bool) -> Callable[[Request], Awaitable[R
         visit = Visit(request)
         try:
             await _admit(visit, public)
+            if request.method == "GET" and visit.signed_in and "x-overlays-only" in request.headers:
+                return HTMLResponse("".join(await visit.overlays()))
             return await handler(visit)
         except HTTPException as error:
             return _refusal(visit, InvalidInput(f"the form could not be read: {error.detail}"))

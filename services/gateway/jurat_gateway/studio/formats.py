@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.message import Message
 from markupsafe import Markup
 
-from jurat_common.durations import format_elapsed
+from jurat_common.durations import format_duration, format_elapsed
 
 UNKNOWN = "–"
 _SOURCES = {"run": "this run", "built_in": "built-in"}
@@ -68,6 +68,29 @@ def pretty(value: Any) -> str:
     """Text as it is, and any other data as indented JSON."""
     text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
     return text.translate(_CONTROL_PICTURES)
+
+
+def clipped(value: Any, most: int = 20_000) -> str:
+    """As `pretty`, without the middle of a text that would make a page slow."""
+    text = pretty(value)
+    if len(text) <= most:
+        return text
+    return f"{text[: most * 3 // 4]}\n\n[… {len(text) - most:,} characters not shown …]\n\n{text[-most // 4 :]}"
+
+
+def brief(value: Any, most: int = 200) -> str:
+    """The start of a value, on one line."""
+    text = " ".join(
+        pretty((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[: 2 * most]).split()
+    )
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def setting(value: Any, key: str) -> str:
+    """A run's setting, spelt as it can be typed."""
+    if key.endswith("timeout") and isinstance(value, int):
+        return format_duration(value)
+    return f"${value:g}" if key == "budget" else str(value)
 
 
 def sentence(text: str) -> str:

@@ -1,12 +1,14 @@
 """The template environment. All that a template prints is escaped, and a name that it lacks is an error."""
 
+import shlex
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import jinja2
 
 from jurat_common import durations, jsondoc
-from jurat_gateway.studio import charts, formats, statuses
+from jurat_common.ids import new_id
+from jurat_gateway.studio import charts, formats, highlights, statuses
 
 STATIC_FOLDER = Path(__file__).with_name("static")
 # The address changes with the files, so browsers may keep them for good.
@@ -27,12 +29,15 @@ templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals.update(static=STATIC_PATH, url=url, look_of=statuses.look_of, plot=charts.plot)
+templates.globals.update(static=STATIC_PATH, url=url, look_of=statuses.look_of, plot=charts.plot, new_id=new_id)
 templates.filters.update(
+    brief=formats.brief,
+    clipped=formats.clipped,
     count=formats.count,
     duration=durations.format_duration,
     elapsed=formats.elapsed,
     get=formats.optional,
+    highlighted=highlights.highlighted,
     json=jsondoc.load,
     moment=formats.moment,
     money=formats.money,
@@ -41,5 +46,7 @@ templates.filters.update(
     points=formats.points,
     pretty=formats.pretty,
     sentence=formats.sentence,
+    setting=formats.setting,
+    shell=shlex.join,
     source=formats.source,
 )

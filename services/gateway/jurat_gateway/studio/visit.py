@@ -6,7 +6,7 @@ it names. What was typed stays in the form.
 """
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -22,7 +22,7 @@ from jurat_gateway.studio.rendering import templates
 
 PERMISSIONS = ("studio:read", "studio:write", "evals:run", "sessions:write", "admin")
 _FORM_FIELDS = 20_000
-_OVERLAY_PARAMETERS = ("error", "runDetails", "run")
+_OVERLAY_PARAMETERS = ("run", "runDetails", "error")
 
 Handler = Callable[["Visit"], Awaitable[Response]]
 Overlay = Callable[["Visit"], Awaitable[str]]
@@ -117,9 +117,11 @@ class Visit:
 
     async def page(self, template: str, /, **context: Any) -> Response:
         """A template that extends base.html, with the dialogs that the address asks for."""
+        return HTMLResponse(self.html(template, overlays=await self.overlays(), **context))
+
+    async def overlays(self) -> list[str]:
         declared: dict[str, Overlay] = self.request.app.state.overlays
-        overlays: Sequence[str] = [await show(self) for parameter, show in declared.items() if self.query(parameter)]
-        return HTMLResponse(self.html(template, overlays=overlays, **context))
+        return [await declared[parameter](self) for parameter in _OVERLAY_PARAMETERS if self.query(parameter)]
 
     @property
     def scripted(self) -> bool:

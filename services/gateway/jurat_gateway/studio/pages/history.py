@@ -1,12 +1,60 @@
 """The project's evaluations."""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.suites_pb2 import ListAppsRequest
+from jurat_gateway.studio import formats
+from jurat_gateway.studio.charts import Point
+from jurat_gateway.studio.rendering import url
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
 
+STATUSES = ("queued", "running", "passed", "failed", "error", "timed_out", "cancelled", "over_budget")
+_FILTERS = ("app", "environment", "suite", "branch")
+
 
 @routes.get("/")
 async def history(visit: Visit) -> Response:
-    return await visit.page("base.html")
+    filters = {name: visit.query(name) for name in _FILTERS}
+    statuses = visit.query("status").split()
+    listed = await visit.call(
+        pb.ListEvaluationsRequest(page_size=50, page_token=visit.query("page"), statuses=statuses, **filters)
+    )
+    trend = _comparable(listed.evaluations)
+    return await visit.page(
+        "history.html",
+        listed=listed,
+        apps=(await visit.call(ListAppsRequest())).apps,
+        statuses=STATUSES,
+        filtered=any([statuses, *filters.values()]),
+        trend=trend,
+        points=[_point(evaluation) for evaluation in trend],
+    )
+
+
+def _comparable(evaluations: Sequence[pb.Evaluation]) -> list[pb.Evaluation]:
+    """Whole runs of the same suites as the newest, oldest first. A line through different cases would mislead."""
+    whole = [
+        each
+        for each in evaluations
+        if each.HasField("finished_at_ms")
+        and each.pass_rate.HasField("value")
+        and not (each.filtered or each.HasField("failure"))
+    ]
+    subject = [(each.app, each.environment, each.title) for each in whole]
+    return [each for each, about in zip(whole, subject, strict=True) if about == subject[0]][::-1]
+
+
+def _point(evaluation: pb.Evaluation) -> Point:
+    rate = evaluation.pass_rate
+    facts = [
+        f"{formats.percent(rate.value)} ({formats.percent(rate.low)} to {formats.percent(rate.high)})",
+        evaluation.counts.error and f"without {formats.count(evaluation.counts.error, 'error')}",
+        evaluation.origin.commit[:7] or evaluation.id,
+    ]
+    label = ", ".join(str(fact) for fact in facts if fact)
+    return Point(rate.value, label, rate.low, rate.high, url("evaluations", evaluation.id))

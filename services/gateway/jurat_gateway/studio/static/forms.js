@@ -3,7 +3,7 @@
 //   data-confirm="TEXT"  on the form or its button: ask first
 //   data-autosave        post as soon as a control changes
 //   data-filter          on a GET form: apply to the address as it changes
-import { morph, parse, refresh, request, toast } from "./page.js";
+import { OVERLAY_PARAMETERS, morph, parse, refresh, request, toast } from "./page.js";
 
 export function clearProblems(form) {
   for (const problem of form.querySelectorAll("[data-problem]")) problem.remove();
@@ -55,6 +55,9 @@ async function post(form, button) {
 
 function applyFilter(form) {
   const given = [...new FormData(form)].filter(([, value]) => value);
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    if (OVERLAY_PARAMETERS.includes(name)) given.push([name, value]);
+  }
   history.replaceState(null, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
   refresh().catch((error) => toast(error.message));
 }

@@ -1,5 +1,7 @@
 // Fetching from the Studio, and changing the page in place without losing focus, scroll or what was typed.
 
+export const OVERLAY_PARAMETERS = ["run", "runDetails", "error"];
+
 export class Refusal extends Error {
   constructor({ message, field }) {
     super(message);
@@ -11,7 +13,7 @@ export class Refusal extends Error {
 export async function request(address, options = {}) {
   let response;
   try {
-    response = await fetch(address, { ...options, headers: { "x-studio": "1" } });
+    response = await fetch(address, { ...options, headers: { "x-studio": "1", ...options.headers } });
   } catch {
     throw new Refusal({ message: "The server did not answer. Check that it is running, and try again." });
   }
@@ -39,7 +41,7 @@ let refreshes = 0;
 export async function refresh() {
   const turn = ++refreshes;
   const address = new URL(location);
-  for (const dialog of document.querySelectorAll("#overlays dialog")) address.searchParams.delete(dialog.dataset.parameter);
+  for (const name of OVERLAY_PARAMETERS) address.searchParams.delete(name);
   const html = await request(address);
   if (turn !== refreshes) return;
   morph(document.querySelector("main"), parse(html).querySelector("main"));
@@ -68,6 +70,8 @@ export function morph(shown, fresh) {
 // A form's `id` property is its field of that name, if it has one.
 const idOf = (node) => node.getAttribute?.("id") ?? "";
 
+const BROWSER_STATE = new Set(["open", "aria-busy"]);
+
 function update(shown, fresh) {
   if (shown.nodeType !== Node.ELEMENT_NODE) {
     if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
@@ -76,7 +80,7 @@ function update(shown, fresh) {
   if (shown.hasAttribute("data-keep") || shown.isEqualNode(fresh)) return;
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === shown.getAttribute(name)) continue;
+    if (BROWSER_STATE.has(name) || value === shown.getAttribute(name)) continue;
     if (value === null) shown.removeAttribute(name);
     else shown.setAttribute(name, value);
   }

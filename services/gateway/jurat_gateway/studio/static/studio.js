@@ -1,6 +1,7 @@
 // What every page does. Pages arrive rendered; these modules only keep them current and spare reloads.
 import "./dialogs.js";
 import "./forms.js";
+import "./run-drawer.js";
 import { localizeTimes, refresh, toast } from "./page.js";
 
 // A page that holds `data-poll="MILLISECONDS"` is refreshed in place, until it no longer holds it.

@@ -1,0 +1,81 @@
+"""One attempt at a case: what was said and done, how it was graded, and what broke."""
+
+from starlette.responses import PlainTextResponse, Response
+
+from jurat_common import jsondoc, wire
+from jurat_common.errors import JuratError, NotFound
+from jurat_common.judging.prompts import Evidence, Prompt, render_prompt
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.analysis_pb2 import ListMarksRequest, MarkVerdictRequest
+from jurat_common.v1.errors_pb2 import GetErrorRequest
+from jurat_common.v1.results_pb2 import Occurrence, Step
+from jurat_gateway.studio.case_steps import asked_steps
+from jurat_gateway.studio.pages.evaluations import evaluation_of
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+_PATH = "/evaluations/{evaluation}/attempts/{position}"
+_ERRORS_IN_FULL = 5
+
+
+async def _attempt_of(visit: Visit) -> pb.GetAttemptResponse:
+    return await visit.call(
+        pb.GetAttemptRequest(evaluation_id=visit.path("evaluation"), position=visit.number("position"))
+    )
+
+
+def _prompts(step: Step) -> list[Prompt]:
+    evidence = Evidence(step.evidence)
+    return [render_prompt("criterion", criterion, evidence) for criterion in step.criteria]
+
+
+async def _occurrence(visit: Visit, error_id: str) -> Occurrence | JuratError:
+    try:
+        return (await visit.call(GetErrorRequest(id=error_id))).occurrence
+    except JuratError as error:
+        return error
+
+
+@routes.get(_PATH)
+async def attempt_page(visit: Visit) -> Response:
+    evaluation, found = await evaluation_of(visit), await _attempt_of(visit)
+    attempt = found.attempt
+    first = attempt.position - attempt.repetition + 1
+    (row,) = (
+        await visit.call(pb.ListCaseRowsRequest(evaluation_id=evaluation.id, page_token=str(first), page_size=1))
+    ).rows
+    marks = (await visit.call(ListMarksRequest(evaluation_id=evaluation.id, position=attempt.position))).marks
+    return await visit.page(
+        "attempt.html",
+        evaluation=evaluation,
+        attempt=attempt,
+        row=row,
+        case=jsondoc.load(found.case),
+        asked=asked_steps(jsondoc.load(found.case)),
+        marks={(mark.step, mark.index): mark for mark in marks},
+        errors=[await _occurrence(visit, error_id) for error_id in attempt.error_ids[:_ERRORS_IN_FULL]],
+        prompts=[_prompts(step) for step in attempt.steps],
+    )
+
+
+@routes.post(_PATH + "/marks/{step}/{index}")
+async def mark(visit: Visit) -> Response:
+    place = {name: min(visit.number(name), 2**31 - 1) for name in ("position", "step", "index")}
+    given = (await visit.fields()).get("mark", "")
+    await visit.call(MarkVerdictRequest(evaluation_id=visit.path("evaluation"), mark=given, **place))
+    return visit.done()
+
+
+@routes.get(_PATH + "/json")
+async def whole(visit: Visit) -> Response:
+    return Response(jsondoc.dump(wire.to_json(await _attempt_of(visit))), media_type="application/json")
+
+
+@routes.get(_PATH + "/prompts/{step}/{index}")
+async def whole_prompt(visit: Visit) -> Response:
+    steps = (await _attempt_of(visit)).attempt.steps
+    try:
+        return PlainTextResponse(_prompts(steps[visit.number("step")])[visit.number("index")].text)
+    except IndexError:
+        raise NotFound("this attempt has no such criterion") from None

@@ -1,0 +1,99 @@
+"""An evaluation, one of its suites, and its frozen settings."""
+
+import time
+from typing import Any
+
+from starlette.responses import RedirectResponse, Response
+
+from jurat_common.errors import JuratError, NotFound
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.analysis_pb2 import GetBreakdownRequest
+from jurat_common.v1.errors_pb2 import ListErrorGroupsRequest, ListErrorGroupsResponse
+from jurat_common.v1.suites_pb2 import ListAppsRequest
+from jurat_gateway.studio.rendering import url
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+_NOTICES = 3
+
+
+async def evaluation_of(visit: Visit) -> pb.Evaluation:
+    return (await visit.call(pb.GetEvaluationRequest(id=visit.path("evaluation")))).evaluation
+
+
+@routes.get("/evaluations/{evaluation}")
+@routes.get("/evaluations/{evaluation}/suites/{suite:path}")
+async def detail(visit: Visit) -> Response:
+    evaluation = await evaluation_of(visit)
+    if evaluation.session_id:
+        return RedirectResponse(url("sessions", evaluation.session_id, error=visit.query("error")), 303)
+    if evaluation.id != visit.path("evaluation") and not visit.scripted:
+        # `last` would become another evaluation under the reader's eyes.
+        whole = visit.request.url
+        return RedirectResponse(
+            whole.path.replace("last", evaluation.id, 1) + "?" * bool(whole.query) + whole.query, 303
+        )
+    suite = _suite_of(visit, evaluation)
+    ended = evaluation.HasField("finished_at_ms")
+    shown: dict[str, Any] = {"breakdown": None, "results": None}
+    if visit.query("view") == "breakdown" and ended and not suite:
+        request = GetBreakdownRequest(evaluation_id=evaluation.id, page_size=50, page_token=visit.query("page"))
+        shown["breakdown"] = await visit.call(request)
+    else:
+        shown["results"] = await visit.call(_results_request(visit, evaluation.id, suite.id if suite else ""))
+    return await visit.page(
+        "evaluation.html",
+        evaluation=evaluation,
+        suite=suite,
+        ended=ended,
+        now_ms=time.time() * 1000,
+        errors=await _error_groups(visit, evaluation),
+        has_workers=ended and visit.can("evals:run") and await _has_workers(visit, evaluation),
+        **shown,
+    )
+
+
+@routes.overlay("runDetails")
+async def run_details(visit: Visit) -> str:
+    if "evaluation" not in visit.request.path_params or visit.query("runDetails") == "false":
+        return ""
+    return visit.html("run_details.html", evaluation=await evaluation_of(visit))
+
+
+def _suite_of(visit: Visit, evaluation: pb.Evaluation) -> pb.EvaluationSuite | None:
+    if (wanted := visit.request.path_params.get("suite")) is None:
+        return None
+    for suite in evaluation.suites:
+        if suite.id == wanted:
+            return suite
+    raise NotFound(f"evaluation {evaluation.id} has no suite {wanted!r}")
+
+
+def _results_request(visit: Visit, evaluation_id: str, suite_id: str) -> pb.ListCaseRowsRequest:
+    return pb.ListCaseRowsRequest(
+        evaluation_id=evaluation_id,
+        page_size=50,
+        page_token=visit.query("page"),
+        statuses=visit.query("status").split(),
+        suite=suite_id or visit.query("suite"),
+        tag=visit.query("tag"),
+        search=visit.query("q"),
+        error_id=visit.query("affected"),
+    )
+
+
+async def _error_groups(visit: Visit, evaluation: pb.Evaluation) -> ListErrorGroupsResponse | None:
+    """None while diagnostics is away, which must not hide the results."""
+    try:
+        return await visit.call(ListErrorGroupsRequest(evaluation_id=evaluation.id, page_size=_NOTICES))
+    except JuratError:
+        return None
+
+
+async def _has_workers(visit: Visit, evaluation: pb.Evaluation) -> bool:
+    for name in {suite.app for suite in evaluation.suites}:
+        apps = (await visit.call(ListAppsRequest(name=name))).apps
+        if not any(app.workers_online for app in apps if app.environment == evaluation.environment):
+            return False
+    return True

@@ -1,0 +1,136 @@
+"""Starting and stopping: the run drawer, Cancel, Resume and Regrade."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import parse_qsl
+
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.durations import parse_duration
+from jurat_common.errors import InvalidInput, JuratError, Unauthenticated
+from jurat_common.ids import new_id
+from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.run_settings_pb2 import RunOptions
+from jurat_common.v1.suites_pb2 import ListAppsRequest
+from jurat_gateway.studio.rendering import url
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+Fields = Mapping[str, str]
+
+
+def _count(text: str, *, field: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text) or not int(text):
+        raise InvalidInput(f"{text!r} is not a whole number of 1 or more", field=field)
+    return int(text)
+
+
+def _dollars(text: str, *, field: str) -> float:
+    try:
+        amount = float(text.removeprefix("$"))
+    except ValueError:
+        amount = 0
+    if not 0 < amount < math.inf:
+        raise InvalidInput(f"{text!r} is not an amount of US dollars above 0, such as 2.50", field=field)
+    return amount
+
+
+_READERS: dict[str, Callable[..., Any]] = {
+    "repetitions": _count,
+    "concurrency": _count,
+    "case_timeout": parse_duration,
+    "timeout": parse_duration,
+    "judge": lambda text, field: text,
+    "budget": _dollars,
+}
+
+
+def _overrides(fields: Fields) -> tuple[RunOptions, list[InvalidInput]]:
+    """What was typed, and what could not be read. A field left empty overrides nothing."""
+    options, mistakes = RunOptions(), []
+    for name, read in _READERS.items():
+        if text := fields.get(name, "").strip():
+            try:
+                setattr(options, name, read(text, field=name))
+            except InvalidInput as mistake:
+                mistakes.append(mistake)
+    return options, mistakes
+
+
+def _order(fields: Fields) -> dict[str, Any]:
+    """The same form sent twice has the same key, so it starts one evaluation."""
+    options, mistakes = _overrides(fields)
+    if mistakes:
+        raise mistakes[0]
+    key = "studio-" + jsondoc.digest(jsondoc.dump(dict(fields))) if fields.get("once") else ""
+    return {"options": options, "idempotency_key": key}
+
+
+def _selection(fields: Fields) -> dict[str, Any]:
+    return {
+        "app": fields.get("app", ""),
+        "environment": fields.get("environment", ""),
+        "suites": [fields["suite"]] if fields.get("suite") else [],
+        "tags": [tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()],
+    }
+
+
+async def _drawer(visit: Visit, template: str, fields: Fields) -> str:
+    options, mistakes = _overrides(fields)
+    problems: list[Any] = list(mistakes)
+    selection = _selection(fields)
+    preview, apps = pb.PreviewEvaluationResponse(), []
+    try:
+        apps = list((await visit.call(ListAppsRequest(name=selection["app"]))).apps)
+        preview = await visit.call(pb.PreviewEvaluationRequest(**selection, options=options))
+    except Unauthenticated:
+        raise
+    except JuratError as error:
+        problems.append(error)
+    suites = [ref.id for app in apps if selection["environment"] in ("", app.environment) for ref in app.suites]
+    return visit.html(template, fields=fields, preview=preview, problems=[*problems, *preview.problems], suites=suites)
+
+
+@routes.overlay("run")
+async def drawer(visit: Visit) -> str:
+    if not visit.can("evals:run"):
+        return ""
+    named = {name: value for name, value in parse_qsl(visit.query("run")) if name in ("app", "environment", "suite")}
+    return await _drawer(visit, "run_drawer.html", named | {"once": new_id("form")})
+
+
+@routes.post("/runs/preview")
+async def preview(visit: Visit) -> Response:
+    return Response(await _drawer(visit, "run_form.html", await visit.fields()), media_type="text/html")
+
+
+@routes.post("/runs")
+async def start(visit: Visit) -> Response:
+    fields = await visit.fields()
+    started = await visit.call(pb.StartEvaluationRequest(**_selection(fields), **_order(fields)))
+    return visit.done(go=url("evaluations", started.evaluation.id))
+
+
+@routes.post("/evaluations/{evaluation}/cancel")
+async def cancel(visit: Visit) -> Response:
+    ended = await visit.call(pb.CancelEvaluationRequest(id=visit.path("evaluation")))
+    return visit.done("Cancelled" if ended.evaluation.status == "cancelled" else "It had already ended")
+
+
+@routes.post("/evaluations/{evaluation}/resume")
+async def resume(visit: Visit) -> Response:
+    started = await visit.call(pb.ResumeEvaluationRequest(id=visit.path("evaluation"), **_order(await visit.fields())))
+    return visit.done(go=url("evaluations", started.evaluation.id))
+
+
+@routes.post("/evaluations/{evaluation}/regrade")
+async def regrade(visit: Visit) -> Response:
+    fields = await visit.fields()
+    request = pb.RegradeEvaluationRequest(
+        id=visit.path("evaluation"), fresh="fresh" in fields, judge_only="judge_only" in fields, **_order(fields)
+    )
+    return visit.done(go=url("evaluations", (await visit.call(request)).evaluation.id))

@@ -29,6 +29,10 @@ def _count(text: str, *, field: str) -> int:
     return int(text)
 
 
+def _text(text: str, *, field: str) -> str:
+    return text
+
+
 def _dollars(text: str, *, field: str) -> float:
     try:
         amount = float(text.removeprefix("$"))
@@ -44,7 +48,7 @@ _READERS: dict[str, Callable[..., Any]] = {
     "concurrency": _count,
     "case_timeout": parse_duration,
     "timeout": parse_duration,
-    "judge": lambda text, field: text,
+    "judge": _text,
     "budget": _dollars,
 }
 

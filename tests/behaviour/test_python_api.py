@@ -1,4 +1,6 @@
 import asyncio
+import re
+import runpy
 import threading
 
 import pytest
@@ -75,3 +77,20 @@ def test_a_script_that_evaluates_itself_is_evaluated_once_by_the_command(local):
 
 def test_an_argument_that_is_not_utf_8_is_bad_input(local):
     assert local.json("show", "ev_\udcff", code=2)["error"]["message"] == "'ev_?' is not UTF-8 text"
+
+
+def test_the_interfaces_python_example_runs_as_written(local, shared):
+    local.write("example.py", re.search(r"```python\n(.*?)```", (shared / "INTERFACE.md").read_text(), re.DOTALL)[1])
+
+    assert local.json("run", "example.py")["counts"]["passed"] == 1
+    assert runpy.run_path("example.py")["result"].counts.passed == 3
+
+
+def test_an_app_that_changes_folder_and_closes_its_streams_loses_no_report(local):
+    leaving = "os.mkdir('away'); os.chdir('away'); sys.stdout.close(); sys.stderr.close()"
+    local.write("app.py", f"import os, sys\n{leaving}\ndef answer(input): return 1 / 0")
+    local.suite("a", file="one.yaml", id="one")
+    local.suite("b", file="two.yaml", id="two")
+
+    assert "2 errors" in local.text("run", "one.yaml", "two.yaml", "--junit", "report.xml", code=2)
+    assert (local.folder / "report.xml").exists()

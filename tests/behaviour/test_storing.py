@@ -164,3 +164,14 @@ def test_a_planted_key_is_in_no_store_log_event_export_or_reply(project, vendor,
     assert all(b"echo [REDACTED]" in place for place in places)
     assert all(b"who is [REDACTED]?" in place and b"shop:[REDACTED]@db" in place for place in places[:2])
     assert not [place for place in (*places, events) if TOKEN.encode() in place]
+
+
+def test_a_key_in_a_recorded_answer_is_checked_but_not_stored(project, request):
+    key = "sk-" + "Plum4471" * 3
+    cases = [{"id": "leaks", "input": "a", "answer": f"Use {key}."}, {"id": "clean", "input": "a", "answer": "No."}]
+    project.suite(app=None, cases=cases, checks=[{"not": {"matches": "sk-\\w+"}}])
+
+    assert [attempt["status"] for attempt in project.json("run", code=1)["attempts"]] == ["failed", "passed"]
+
+    (project.folder / "jurat.yaml").unlink()
+    assert key.encode() not in everything_stored(project, request)

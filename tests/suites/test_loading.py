@@ -342,3 +342,10 @@ def test_a_suite_file_may_name_the_app_of_such_a_script_by_its_module(suite_file
 )
 def test_a_script_is_refused_where_stopping_at_its_evaluation_would_lose_something(suite_files, ending):
     assert "starts an evaluation when it is imported" in suite_files.refusal(SCRIPT + ending, "script.py")
+
+
+def test_only_an_apps_suite_of_bare_inputs_is_a_smoke_test(suite_files):
+    script = "from jurat import App\napp = App('a', run=str, suites=[dict(cases=[dict(input='a'), %s])])"
+    cases = suite_files.cases(script % "dict(input='b')", "bare.py")
+    assert [[check.operand for check in case.steps[0].checks] for case in cases] == [[r"\S"]] * 2
+    assert "nothing to check" in suite_files.refusal(script % "dict(input='b', reference='b')", "meant.py")

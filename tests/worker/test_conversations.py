@@ -4,6 +4,7 @@ import functools
 import json
 import sqlite3
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -354,3 +355,16 @@ def test_checks_run_once_when_the_simulated_user_has_nothing_to_add(bench):
 def test_an_unexpected_interrupt_is_a_failure_also_with_checks_on_the_answer(bench):
     report = bench.run_one(lambda input: Interrupt(message="Sure?"), suite={"checks": [{"contains": "done"}]})
     assert (report["status"], report["errors"]) == ("failed", [])
+
+
+def test_a_check_that_changes_the_observation_does_not_decide_the_next(bench):
+    checks = [lambda observation: not observation.events.clear(), {"not": {"tool_called": "pay"}}]
+    report = bench.run_one(lambda input: Observation(events=[ToolCall(name="pay")]), suite={"checks": checks})
+    assert report["status"] == "failed"
+
+
+@pytest.mark.parametrize(("input", "status"), [("pay", "passed"), ("steal", "failed")])
+def test_verify_may_assert_with_a_librarys_helper(bench, input, status):
+    shop = Mock(return_value="done")
+    report = bench.run_one(lambda input: shop(input), {"input": input}, verify=lambda: shop.assert_called_with("pay"))
+    assert report["status"] == status

@@ -2,17 +2,23 @@
 
 import dis
 import inspect
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from jurat.checks.subject import CannotKnow, Finding, Subject
 from jurat_common.documents.observation import Observation, Verification
 
+# Also the helpers of unittest, mock, NumPy and pandas.
+_ASSERTING = re.compile(r"AssertionError$|assert[_A-Z]")
+
 
 def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
     name = getattr(function, "__name__", type(function).__name__)
+    # Its own copy, so that what it changes cannot decide the checks after it.
+    observation = subject.observation.model_copy(deep=True)
     try:
-        result = (subject.call or _call)(function, subject.observation, subject.ctx)
+        result = (subject.call or _call)(function, observation, subject.ctx)
     except AssertionError as error:
         return False, str(error) or f"an assertion in {name} failed"
     reason = ""
@@ -37,7 +43,9 @@ def asserts(function: Callable[..., Any]) -> bool:
     """None is a pass only from a function that asserts. From any other it is a forgotten `return`."""
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
     return code is not None and any(
-        step.opname == "LOAD_ASSERTION_ERROR" or step.argval in ("AssertionError", AssertionError)
+        step.opname == "LOAD_ASSERTION_ERROR"
+        or step.argval is AssertionError
+        or _ASSERTING.match(str(step.argval) if step.opcode in dis.hasname else "")
         for step in dis.get_instructions(code)
     )
 

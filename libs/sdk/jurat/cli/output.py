@@ -106,12 +106,18 @@ class Output:
         return self._stdout.buffer
 
     def shield(self) -> None:
-        """With `--json`, send whatever else this process and its children print to standard error, for good.
+        """Call before running users' code, which gets streams of its own to wrap or close.
 
-        Call it before running users' code.
+        With `--json`, whatever else this process and its children print goes to standard error, for good.
         """
-        if self.json and self._stdout is sys.__stdout__:
-            self._stdout.flush()
+        if self._stdout is not sys.__stdout__:
+            return
+        self._stdout.flush()
+        sys.stdout, sys.stderr = (
+            open(stream.fileno(), "w", buffering=1, encoding=stream.encoding, errors=stream.errors, closefd=False)  # noqa: SIM115
+            for stream in (self._stdout, self._stderr)
+        )
+        if self.json:
             self._stdout = open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
             os.dup2(2, 1)
 

@@ -53,7 +53,7 @@ class Pace:
 def showing_progress(out: Output, *, quiet: bool = False) -> Iterator[Listener | None]:
     if quiet:
         yield None
-    elif sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+    elif os.isatty(2) and os.environ.get("TERM") != "dumb":
         with _live_bar() as listener:
             yield listener
     else:
@@ -93,7 +93,7 @@ def _live_bar() -> Iterator[Listener]:
     colours = {"good": "green", "bad": "red", "warn": "yellow"}
     pace, spinner = Pace(), Spinner("dots")
     # What the app prints goes above the bar, but only if it was bound for this terminal anyway.
-    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+    live = Live(console=Console(stderr=True), transient=True, redirect_stdout=os.isatty(1))
 
     def listen(progress: Progress) -> None:
         evaluation = progress.evaluation

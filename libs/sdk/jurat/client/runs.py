@@ -45,7 +45,8 @@ class Run:
         self._options = options
         self._overrides = overrides(options)
         self._queue_timeout_ms = milliseconds(options.get("queue_timeout") or DEFAULT_QUEUE_TIMEOUT, "queue_timeout")
-        self._reports = given(options, REPORT_OPTIONS)
+        # Absolute, because the app may change the working folder.
+        self._reports = {option: os.path.abspath(path) for option, path in given(options, REPORT_OPTIONS).items()}
         for option, path in self._reports.items():
             files.require_writable(path, option)
         self._gate = _gate(client, options)

@@ -12,6 +12,7 @@ from jurat.app import App
 from jurat.suites.plans import Plan
 from jurat_common import jsondoc, limits
 from jurat_common.documents.upload import run_options
+from jurat_common.redaction import MARKER, redact
 from jurat_common.v1 import suites_pb2
 
 _PAGE_CASES = 5_000
@@ -26,6 +27,8 @@ class Spool:
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         self._extents: list[tuple[int, int]] = []
+        self._page_of: dict[str, int] = {}
+        self._last_page: dict[str, bytes] = {}
         page: list[suites_pb2.Case] = []
         size = 0
         for case in cases:
@@ -43,11 +46,22 @@ class Spool:
         self._file.write(encoded)
 
     def __iter__(self) -> Iterator[list[suites_pb2.Case]]:
-        for offset, length in self._extents:
-            with self._lock:
-                self._file.seek(offset)
-                encoded = self._file.read(length)
-            yield list(suites_pb2.PutCasesRequest.Page.FromString(encoded).cases)
+        return map(self._read, range(len(self._extents)))
+
+    def document(self, case_id: str) -> bytes:
+        if not self._page_of:
+            self._page_of = {case.id: number for number, page in enumerate(self) for case in page}
+        # Cases are asked for in about their order, so one page is enough to keep.
+        if case_id not in (documents := self._last_page):
+            documents = self._last_page = {case.id: case.document for case in self._read(self._page_of[case_id])}
+        return documents[case_id]
+
+    def _read(self, page: int) -> list[suites_pb2.Case]:
+        offset, length = self._extents[page]
+        with self._lock:
+            self._file.seek(offset)
+            encoded = self._file.read(length)
+        return list(suites_pb2.PutCasesRequest.Page.FromString(encoded).cases)
 
 
 class LoadedSuite:
@@ -65,8 +79,16 @@ class LoadedSuite:
         return self._message
 
     def pages(self) -> Iterator[list[suites_pb2.Case]]:
-        """The cases in order, in pages that each fit a request. May be read any number of times."""
-        return iter(self._spool)
+        """The cases in order and without credentials, in pages that each fit a request. May be read again."""
+        for page in self._spool:
+            for case in page:
+                if (masked := redact(fields := jsondoc.load(case.document))) is not fields:
+                    case.document = jsondoc.dump(masked)
+            yield page
+
+    def as_written(self, case_id: str, stored: bytes) -> bytes:
+        """A case that came back from the store, with the credentials that the app and the checks must see."""
+        return self._spool.document(case_id) if MARKER.encode() in stored else stored
 
 
 @dataclass(eq=False)

@@ -14,11 +14,14 @@ from jurat.suites.modules import shown
 from jurat.suites.plans import Plan
 from jurat_common import limits
 from jurat_common.documents.apps import HttpApp, expand_environment
+from jurat_common.documents.check import Check
 from jurat_common.documents.fields import Mistake, Place, kind_of, validate
-from jurat_common.documents.suite import CaseFile, Suite
+from jurat_common.documents.suite import Case, CaseFile, Suite
 from jurat_common.documents.upload import SuiteEncoder
 from jurat_common.errors import InvalidInput, TooLarge
 from jurat_common.v1 import suites_pb2
+
+_BARE = {"id", "input", "tags"}
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,10 @@ class _Source:
 def load(paths: Iterable[str | os.PathLike[str]]) -> list[LoadedApp]:
     """Load suite files (YAML or JSON) and Python files (`file.py`, or `file.py:name` for one of its apps)."""
     loader = _Loader()
+    # An app may change the working folder when it is imported.
+    folder = Path.cwd()
     for path in paths:
-        loader.add_path(os.fspath(path))
+        loader.add_path(os.fspath(path), folder)
     return list(loader.apps.values())
 
 
@@ -68,9 +73,9 @@ class _Loader:
         self._declared_in: dict[str, Path] = {}
         self._stateful: dict[tuple[int, ...], App] = {}
 
-    def add_path(self, argument: str) -> None:
+    def add_path(self, argument: str, folder: Path) -> None:
         file, _, name = argument.rpartition(":") if ".py:" in argument else (argument, "", "")
-        path = Path(file).absolute()
+        path = folder / file
         try:
             if not path.is_file():
                 raise modules.no_such_file(path)
@@ -97,7 +102,7 @@ class _Loader:
             raise mistake.at(f"{shown(file)}:{line}") from None
         if self._is_new(app):
             for suite in app.suites:
-                self._add_suite(_Source.in_python(suite), app)
+                self._add_suite(_Source.in_python(_as_smoke_test(suite, app)), app)
         return loaded
 
     def _is_new(self, key: object) -> bool:
@@ -156,6 +161,17 @@ class _Loader:
         app = App(str(suite.id), target, setup=setup, verify=verify, teardown=teardown)
         key = tuple(map(id, (target, setup, verify, teardown)))
         return self._stateful.setdefault(key, app) if setup else app
+
+
+def _as_smoke_test(suite: Suite, app: App) -> Suite:
+    """An App's suite of bare inputs checks that the app answers. Any sign of more leaves it to be refused."""
+    bare = isinstance(suite.cases, list) and all(
+        (case.model_fields_set if isinstance(case, Case) else set(case) if isinstance(case, dict) else {""}) <= _BARE
+        for case in suite.cases
+    )
+    if not bare or suite.checks or suite.criteria or suite.verify or suite.app or app.verify or app.judge:
+        return suite
+    return suite.model_copy(update={"checks": [validate(Check, {"matches": r"\S"})]})
 
 
 def _read_suite(path: Path) -> _Source:

@@ -98,7 +98,7 @@ class Attempt:
     def _execute(self) -> Routine[None]:
         held = self._held
         self._plan = plan = held.app.plan(held.batch)
-        self._case = case = plan.case(held.assignment.case)
+        self._case = case = plan.case(held.app.case(held.batch, held.assignment))
         self._ctx = ctx = Context(held, case.case)
         if held.batch.regrade:
             self._checking = True

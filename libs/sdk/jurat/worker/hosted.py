@@ -37,6 +37,10 @@ class HostedApp:
             return self._authored(batch.authored_definition)
         raise NotFound(f"This worker does not have version {batch.version} of the suite {batch.suite}")
 
+    def case(self, batch: AttemptBatch, assignment: AttemptBatch.Assignment) -> bytes:
+        suite = self._suites.get(batch.version)
+        return suite.as_written(assignment.case_id, assignment.case) if suite else assignment.case
+
     def target(self, plan: Plan) -> UserFunction:
         if plan.target is None:
             raise Refused(f"{self.name} has no function to run, and the case has no recorded answer")

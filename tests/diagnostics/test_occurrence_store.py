@@ -158,15 +158,31 @@ async def test_old_evidence_expires_and_is_said_to_have(diagnostics, clock):
     clock.advance(31 * DAY)
     recent = send(diagnostics, raised(ValueError("broken")))
 
-    async def expired():
-        return (await fetched(diagnostics, old.id)).expired
+    async def removed():
+        return await stored(diagnostics, tables.exceptions) == 1
+
+    shown = [await fetched(diagnostics, old.id), (await listed(diagnostics, evaluation_id="ev_1"))[0]]
+    assert not await removed()
+    async with diagnostics.running():
+        await eventually(removed)
+    for found in (*shown, await fetched(diagnostics, old.id)):
+        assert (found.expired, found.exception, found.failure.message) == (True, b"", "ValueError: broken")
+    assert (await fetched(diagnostics, recent.id)).exception
+
+
+async def test_errors_of_ordinary_runs_are_kept_as_long_as_evaluations(diagnostics, clock):
+    await diagnostics.set("evaluations.retention_days", 7)
+    send(diagnostics, raised(KeyError("old"), evaluation=""), kept := raised(ValueError("of an evaluation")))
+    await groups(diagnostics)
+    clock.advance(8 * DAY)
+    recent = send(diagnostics, raised(OSError("recent"), evaluation=""))
+
+    async def deleted():
+        return len(await groups(diagnostics)) == 2
 
     async with diagnostics.running():
-        await eventually(expired)
-    found = await fetched(diagnostics, old.id)
-    assert (found.exception, found.failure.message) == (b"", "ValueError: broken")
-    assert (await fetched(diagnostics, recent.id)).exception
-    assert await stored(diagnostics, tables.exceptions) == 1
+        await eventually(deleted)
+    assert {found.id for found in await listed(diagnostics)} == {kept.id, recent.id}
 
 
 async def test_pages_are_bounded_in_bytes_and_miss_nothing(diagnostics):

@@ -349,3 +349,7 @@ def test_only_an_apps_suite_of_bare_inputs_is_a_smoke_test(suite_files):
     cases = suite_files.cases(script % "dict(input='b')", "bare.py")
     assert [[check.operand for check in case.steps[0].checks] for case in cases] == [[r"\S"]] * 2
     assert "nothing to check" in suite_files.refusal(script % "dict(input='b', reference='b')", "meant.py")
+
+
+def test_whatever_an_import_raises_is_bad_input(suite_files):
+    assert suite_files.refusal("raise GeneratorExit", "odd.py").startswith("odd.py:1: the import failed")

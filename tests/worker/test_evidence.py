@@ -166,3 +166,9 @@ def test_on_a_masked_observation_unchanged_checks_keep_their_results_and_a_new_o
     after = bench.run_one(never, suite=checking(old, {"not": {"contains": "sk-"}}), stored=[before])
     assert [check["passed"] for check in after["steps"][0]["checks"]] == [True, None]
     assert after["steps"][0]["masked"]
+
+
+def test_an_apps_own_envelope_for_an_output_that_is_left_out_is_left_out_too(bench):
+    observation = Observation(answer="a", events=[{"type": "card", "id": "trace"}], outputs=[Output(id="trace")])
+    report = bench.run_one(lambda input: observation, suite={"criteria": ["Is fine."], "evidence": {"outputs": False}})
+    assert report["steps"][0]["evidence"]["events"] == []

@@ -42,7 +42,9 @@ def resolve(reference: str, folder: Path) -> Any:
             spec = None if location in sys.modules else importlib.util.find_spec(location)
             file = Path((spec and spec.origin) or location).resolve()
             found = _declarations(file, lambda: importlib.import_module(location))
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             raise Mistake(f"cannot import {location}: {_describe(error)}") from error
     for part in name.split("."):
         if not hasattr(found, part):
@@ -66,7 +68,9 @@ def import_file(path: Path) -> ModuleType:
     if path not in _imported:
         try:
             _imported[path] = _declarations(path, lambda: _import(path))
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             raise InvalidInput(f"{_failing_line(error, path)}: {_describe(error)}") from error
     return _imported[path]
 

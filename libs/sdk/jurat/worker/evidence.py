@@ -55,9 +55,14 @@ def _whole_events(observation: Observation, left_out: set[str]) -> list[ToolCall
     for index, event in enumerate(observation.events or ()):
         if isinstance(event, ToolCall):
             kept[index if event.id is None else (event.id, event.name, jsondoc.dump(event.input))] = event
-        elif isinstance(event, Event) and not event.partial and event.name not in left_out:
+        elif isinstance(event, Event) and not event.partial and not _carries(event, left_out):
             kept[event.name, jsondoc.dump(event.data)] = event
     return list(kept.values())
+
+
+def _carries(event: Event, outputs: set[str]) -> bool:
+    """Whether the event is an app's own envelope for one of the outputs."""
+    return event.name in outputs or (isinstance(event.data, dict) and str(event.data.get("id")) in outputs)
 
 
 def _history(rules: Evidence, turns: list[Turn]) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Answers ErrorService, and lets old evidence expire."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from jurat_common.v1 import errors_pb2
 from jurat_common.v1.results_pb2 import Occurrence
 from jurat_diagnostics.errors import reading, recording
 from jurat_diagnostics.intake import Intake
-from jurat_diagnostics.policies import all_policies
+from jurat_diagnostics.policies import all_policies, policy_of
 from jurat_diagnostics.tables import error_groups
 
 _PHASES = ("execution", "grading", "cleanup", "reporting", "evaluation", "app")
@@ -37,18 +38,23 @@ class Errors:
     async def list_errors(self, request: errors_pb2.ListErrorsRequest, caller: Caller) -> errors_pb2.ListErrorsResponse:
         if not request.page_token:
             await self._intake.catch_up(must=bool(request.evaluation_id))
-        return await self._db.read(lambda connection: reading.list_occurrences(connection, caller.project, request))
+        page = await self._db.read(lambda connection: reading.list_occurrences(connection, caller.project, request))
+        await self._hide_expired(caller.project, page.errors)
+        return page
 
     async def get_error(self, request: errors_pb2.GetErrorRequest, caller: Caller) -> errors_pb2.GetErrorResponse:
         await self._intake.catch_up()
         found = await self._db.read(lambda connection: reading.get_occurrence(connection, caller.project, request.id))
+        await self._hide_expired(caller.project, [found])
         return errors_pb2.GetErrorResponse(occurrence=found)
 
     async def locate_error(
         self, request: errors_pb2.LocateErrorRequest, caller: Caller
     ) -> errors_pb2.LocateErrorResponse:
         await self._intake.catch_up()
-        return await self._db.read(lambda connection: reading.locate(connection, caller.project, request))
+        place = await self._db.read(lambda connection: reading.locate(connection, caller.project, request))
+        await self._hide_expired(caller.project, [place.occurrence])
+        return place
 
     async def list_error_groups(
         self, request: errors_pb2.ListErrorGroupsRequest, caller: Caller
@@ -81,8 +87,20 @@ class Errors:
                 before = self._runtime.clock() - policy.error_retention_ms
                 while await self._db.write(partial(recording.expire, project=policy.project, before=before)):
                     freed = True
+            if policy.HasField("evaluation_retention_ms"):
+                before = self._runtime.clock() - policy.evaluation_retention_ms
+                while await self._db.write(partial(recording.delete_reported, project=policy.project, before=before)):
+                    freed = True
         if freed:
             await self._db.release_space()
+
+    async def _hide_expired(self, project: str, found: Sequence[Occurrence]) -> None:
+        """Only a server removes old evidence, and only now and then. Until it has, none of it is shown."""
+        if found and (policy := await policy_of(self._runtime, project)).HasField("error_retention_ms"):
+            before = self._runtime.clock() - policy.error_retention_ms
+            for occurrence in found:
+                if occurrence.created_at_ms < before:
+                    occurrence.exception, occurrence.expired = b"", True
 
 
 def _check(occurrence: Occurrence, place: str) -> None:

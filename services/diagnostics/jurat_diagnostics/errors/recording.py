@@ -151,7 +151,17 @@ def delete_evaluation(connection: sa.Connection, project: str, evaluation_id: st
     lock_errors(connection, project)
     tombstone = upsert(connection, deleted_evaluations).values(project=project, id=evaluation_id)
     connection.execute(tombstone.on_conflict_do_nothing())
-    batch = sa.select(_o.seq).where(_o.project == project, _o.evaluation_id == evaluation_id).order_by(_o.seq)
+    return _delete_batch(connection, project, _o.evaluation_id == evaluation_id)
+
+
+def delete_reported(connection: sa.Connection, project: str, *, before: int) -> bool:
+    """Remove a batch of the old occurrences that belong to no evaluation, and say whether there were any."""
+    lock_errors(connection, project)
+    return _delete_batch(connection, project, _o.evaluation_id == "", _o.created_at_ms < before)
+
+
+def _delete_batch(connection: sa.Connection, project: str, *conditions: sa.ColumnElement[bool]) -> bool:
+    batch = sa.select(_o.seq).where(_o.project == project, *conditions).order_by(_o.seq)
     removal = occurrences.delete().where(_o.seq.in_(batch.limit(5 * BATCH_ROWS)))
     removed = connection.execute(removal.returning(_o.id, _o.counted, _o.group_id, _o.exception_hash)).all()
     if not removed:

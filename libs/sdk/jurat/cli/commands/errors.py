@@ -31,7 +31,7 @@ def list_(out: Output, evaluation: str, state: str | None, group: str, occurrenc
     single = occurrences or bool(group)
     if single and state:
         raise click.UsageError("--state selects groups, so it does not go with --group or --occurrences")
-    with Client(create=False) as client:
+    with _client() as client:
         errors = client.errors.list(evaluation=evaluation, group=group, brief=not out.json)
         groups = client.errors.groups(evaluation=evaluation, state=state or "")
         if out.json:
@@ -70,7 +70,7 @@ def list_(out: Output, evaluation: str, state: str | None, group: str, occurrenc
 @reports
 def show(out: Output, error_id: str) -> None:
     """Show an occurrence, or the latest of a group: message, stack, causes and response."""
-    with Client(create=False) as client:
+    with _client() as client:
         error = client.errors.get(error_id)
     out.value(as_json(error))
     print_occurrence(out, error)
@@ -82,7 +82,15 @@ def show(out: Output, error_id: str) -> None:
 @reports
 def resolve(out: Output, group_id: str, reopen: bool) -> None:
     """Mark a group as resolved. If the error happens again, the group shows as having come back."""
-    with Client(create=False) as client:
+    with _client() as client:
         group = client.errors.resolve(group_id, reopen=reopen)
     out.value(as_json(group))
     out.line(f"{group.id} ({plural(group.count, 'occurrence')}) is {group.state}.")
+
+
+def _client() -> Client:
+    """Errors that an app has left in the folder need a store to be read from. Otherwise none is made."""
+    from jurat.hosting.home import find_home
+    from jurat_common import report_spool
+
+    return Client(create=bool(report_spool.waiting(find_home())))

@@ -1,6 +1,6 @@
 """How often deduplication is right, with the real local model, on model-labelled pairs of facts.
 
-The threshold is chosen on one half of the pairs and measured on the other. The first run downloads the model.
+The threshold is chosen on the tuning pairs and measured on those held out. The first run downloads the model.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from jurat_common.v1.models_pb2 import EmbedRequest
 from jurat_diagnostics.facts.similarity import belongs, threshold_for
 from jurat_judge import service as judge
 
-PAIRS = Path(__file__).with_name("data") / "fact_pairs.txt"
+DATA = Path(__file__).with_name("data")
 LABELS = {"=": "paraphrase", "~": "related", "!": "opposite"}
 PRECISION, RECALL = 0.95, 0.70
 
@@ -34,13 +34,10 @@ class Pair(NamedTuple):
     similarity: float = 0.0
 
 
-def read_pairs() -> list[Pair]:
-    blocks = [block.splitlines() for block in PAIRS.read_text().split("\n\n")[1:]]
-    return [
-        Pair(fact, line[2:], LABELS[line[0]], held_out=number % 2 == 1)
-        for number, (fact, *others) in enumerate(blocks)
-        for line in others
-    ]
+def read_pairs(*, held_out: bool) -> list[Pair]:
+    text = (DATA / f"fact_pairs_{'held_out' if held_out else 'tuning'}.txt").read_text()
+    blocks = [block.splitlines() for block in text.split("\n\n")[1:]]
+    return [Pair(fact, line[2:], LABELS[line[0]], held_out) for fact, *others in blocks for line in others]
 
 
 async def with_similarities(pairs: list[Pair], provider: str) -> tuple[list[Pair], str]:
@@ -68,9 +65,9 @@ def precision_and_recall(pairs: list[Pair], merges: list[Pair]) -> tuple[float, 
 
 
 def choose_threshold(pairs: list[Pair]) -> float:
-    """The most precise threshold that finds 80% of the paraphrases; the highest of those that are equally precise."""
+    """The threshold that finds the most paraphrases while 98% of merges are right; the highest of equal ones."""
     scores = {step / 100: precision_and_recall(pairs, merged(pairs, step / 100)) for step in range(50, 100)}
-    return max(scores, key=lambda threshold: (min(scores[threshold][1], 0.8), scores[threshold][0], threshold))
+    return max(scores, key=lambda threshold: (min(scores[threshold][0], 0.98), scores[threshold][1], threshold))
 
 
 def report(name: str, pairs: list[Pair], merges: list[Pair]) -> None:
@@ -84,22 +81,23 @@ def report(name: str, pairs: list[Pair], merges: list[Pair]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="", help="a local model other than the default")
-    parser.add_argument("--tune", action="store_true", help="list the tuning half's mistakes; leave the other unseen")
+    parser.add_argument("--tune", action="store_true", help="list the tuning pairs' mistakes; leave the rest unseen")
     options = parser.parse_args()
 
-    pairs, model = asyncio.run(with_similarities(read_pairs(), f"local:{options.model}".rstrip(":")))
+    pairs = read_pairs(held_out=False) + ([] if options.tune else read_pairs(held_out=True))
+    pairs, model = asyncio.run(with_similarities(pairs, f"local:{options.model}".rstrip(":")))
     tuning, held_out = ([pair for pair in pairs if pair.held_out is half] for half in (False, True))
     threshold = choose_threshold(tuning)
     print(f"{model}, {len(pairs)} pairs: threshold {threshold:.2f} chosen, {threshold_for(model):.2f} in use")
-    report("tuning half", tuning, merges := merged(tuning, threshold))
+    report("tuning", tuning, merges := merged(tuning, threshold))
     if options.tune:
         for pair in tuning:
             if (pair in merges) != (pair.label == "paraphrase"):
                 print(f"  {pair.label:10} {pair.similarity:.2f}  {pair.first}  |  {pair.second}")
         return 0
 
-    report("held-out half", held_out, merges := merged(held_out, threshold))
-    report("held-out half by similarity alone", held_out, [pair for pair in held_out if pair.similarity >= threshold])
+    report("held out", held_out, merges := merged(held_out, threshold))
+    report("held out, by similarity alone", held_out, [pair for pair in held_out if pair.similarity >= threshold])
     precision, recall = precision_and_recall(held_out, merges)
     met = precision >= PRECISION and recall >= RECALL
     print(f"target of {PRECISION:.0%} precision and {RECALL:.0%} recall: {'met' if met else 'MISSED'}")

@@ -23,6 +23,9 @@ def merges(one, other, similarity=0.99):
         ("Run lint before the build.", "Run the build before lint."),
         ("Indent with tabs.", "Indent with spaces."),
         ("Never delete the audit log.", "Never print entries of the audit log."),
+        ("In the billing module, never delete invoices.", "In the billing module, never print a whole invoice row."),
+        ("Replace yarn with npm.", "Replace npm with yarn."),
+        ("Turn off the cache in tests.", "Enable the cache when the tests run."),
         ("Lines have at most 80 characters.", "Keep lines within 120 characters."),
         ("Settings live in app.toml.", "The settings are kept in setup.cfg."),
     ],
@@ -36,6 +39,8 @@ def test_different_advice_stays_apart_however_close_its_embeddings(one, other):
     [
         ("Never mock the database.", "The database must not be mocked."),
         ("Use yarn instead of npm.", "Don't use npm; use yarn."),
+        ("Never hand-edit the stubs.", "Do not edit the stubs by hand."),
+        ("Use the Gradle tasks rather than calling javac.", "Go through Gradle tasks instead of raw commands."),
         ("Run the linter before pushing.", "Never push without running the linter."),
         ("Run the linter before pushing.", "Don't forget to execute the linter before you push."),
     ],

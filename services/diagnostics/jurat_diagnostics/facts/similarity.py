@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from jurat_diagnostics.facts.stance import differ_in_detail, opposed
 
 # Chosen by `benchmarks/facts_accuracy.py`. A model that was not measured has a cautious threshold.
-_THRESHOLDS = {"all-minilm-l6-v2": 0.73}
+_THRESHOLDS = {"all-minilm-l6-v2": 0.71}
 _UNMEASURED = 0.80
 # Without a bound on the mean, a chain of near neighbours would lead a cluster away from its subject.
 _MEAN_SLACK = 0.1

@@ -5,7 +5,7 @@ facts apart: that costs a little weight, while a wrong merge lends one piece of 
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -24,7 +24,7 @@ def _stems(words: str) -> frozenset[str]:
 
 _TOKEN = re.compile(r"(?:--?|\.)?\w[\w./:=+-]*\w|\w|[,;:.!?()—]")
 _CODE = re.compile(r"^--?\w|^\.\w|\w[_./=]\w|\d")
-_SPELLED_OUT = (
+_SPELLED_OUT: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
     (re.compile(r"n['’]t\b|(?<=\bcan)not\b"), " not"),
     (re.compile(r"\b(?:instead of|rather than|in place of|no longer|refrain from|stay away from)\b"), "not"),
     (re.compile(r"\b(?:not|never) (?:forget|skip|omit)\b|['’](?:s|re|ve|ll)\b"), ""),
@@ -33,17 +33,22 @@ _SPELLED_OUT = (
     (re.compile(r"\b(?:keep|leave)\b([^,;]*?) out\b"), r"not\1"),
     (re.compile(r"\bnon-(\w+)"), r", not \1,"),
     (re.compile(r"\b(?:prior to|ahead of)\b"), "before"),
+    (re.compile(r"\breplace\b([^,;]*?) with\b"), r"not\1,"),
+    (re.compile(r"\b(?:turn|switch)(?:s|e[sd]|ing)? off\b"), "disable"),
+    (re.compile(r"\boff-limits\b"), "forbidden"),
+    # "hand-edit" and "edit by hand" share their words. Flags and file names stay whole.
+    (re.compile(r"(?<![\w./-])[a-z]+(?:-[a-z]+)+(?![\w/-]|\.\w)"), lambda words: words[0].replace("-", " ")),
 )
-_NEGATIONS = _stems("not never no nor none nothing avoid without skip omit ignore dont")
+_NEGATIONS = _stems("not never no nor none nothing avoid prevent without skip omit ignore dont")
 # "Force pushes are forbidden": these deny what stands before them.
-_VERDICTS = _stems("forbidden prohibited banned discouraged disallowed deprecated unnecessary unsupported off-limits")
+_VERDICTS = _stems("forbidden prohibited banned discouraged disallowed deprecated unnecessary unsupported")
 _CLAUSE_ENDS = _stems(", ; : . ! ? ( ) — but because since so otherwise")
 _FILLERS = _stems(
     """a an the this that these those it its they them their you your we our i is are be been being was were do does
-    did done has have had must should shall will would can ca could may might wo need needs always please just also
+    did done has have had must should shall will would can ca could may might wo need require always please just also
     make sure ensure remember use used uses using prefer all any every each some one to of in on at by for from with
     into as and or if when whenever while than then there here repo repository project codebase agent instead via
-    through before after first"""
+    through before after first only even up about already"""
 )
 _OPPOSITES = tuple(
     (_stems(one), _stems(other))
@@ -81,7 +86,7 @@ _SYNONYMS = tuple(
     map(
         _stems,
         [
-            "run execute invoke launch",
+            "run execute invoke launch call start",
             "edit modify change touch alter",
             "put place keep store live go belong",
             "folder directory dir",
@@ -99,10 +104,20 @@ _SYNONYMS = tuple(
             "errors failures exceptions",
             "mock stub fake",
             "read load open",
+            "review inspect examine look read check",
+            "large big huge",
+            "dev development",
+            "prod production",
+            "env environment",
+            "function method",
+            "finish complete",
+            "ask confirmation approval permission",
         ],
     )
 )
 _ORDERS = _stems("before after then")
+_CHOICE = re.compile(r"instead of|rather than|, not\b|\bprefer", re.IGNORECASE)
+_SAME_CHOICE_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -114,6 +129,8 @@ class _Reading:
     """The words in a negated clause."""
     targets: frozenset[str]
     """The first word after each negation: what is to be avoided."""
+    chooses: bool
+    """It advises one thing in the place of another."""
 
     @property
     def affirmed(self) -> frozenset[str]:
@@ -122,6 +139,7 @@ class _Reading:
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Reading:
+    chooses = bool(_CHOICE.search(text))
     text = text.lower()
     for pattern, plain in _SPELLED_OUT:
         text = pattern.sub(plain, text)
@@ -148,7 +166,7 @@ def _read(text: str) -> _Reading:
             if awaits_target:
                 targets.add(token)
                 awaits_target = False
-    return _Reading(tokens, tuple(words), frozenset(denied), frozenset(targets))
+    return _Reading(tokens, tuple(words), frozenset(denied), frozenset(targets), chooses)
 
 
 def opposed(text: str, other_text: str) -> bool:
@@ -160,7 +178,7 @@ def opposed(text: str, other_text: str) -> bool:
 def differ_in_detail(text: str, other_text: str) -> bool:
     """Whether they name different files, flags or numbers, forbid different acts, or differ only in a word or two."""
     one, other = _read(text), _read(other_text)
-    if one.targets and other.targets and not (_meet(one.targets, other.words) or _meet(other.targets, one.words)):
+    if _forbid_different_acts(one, other):
         return True
     own = [word for word in one.words if word not in other.words]
     others = [word for word in other.words if word not in one.words]
@@ -171,6 +189,14 @@ def differ_in_detail(text: str, other_text: str) -> bool:
         return False
     frame = _frame(one, own)
     return any(frame) and frame == _frame(other, others) and not _meet(own, others)
+
+
+def _forbid_different_acts(one: _Reading, other: _Reading) -> bool:
+    # Two texts that choose the same thing may well name what they reject in different words.
+    same_choice = (one.chooses or other.chooses) and len(one.affirmed & other.affirmed) >= _SAME_CHOICE_WORDS
+    if same_choice or not (one.targets and other.targets):
+        return False
+    return not (_meet(one.targets, other.words) or _meet(other.targets, one.words))
 
 
 def _meet(words: Collection[str], others: Collection[str]) -> bool:

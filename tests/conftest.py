@@ -13,6 +13,10 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def pytest_configure():
+    shut_out_vendors()
+
+
+def shut_out_vendors():
     """No test may reach a vendor: inherited keys go, and each vendor's address is a closed loopback port."""
     for name in [name for name in os.environ if name.startswith(INHERITED)]:
         del os.environ[name]

@@ -11,6 +11,7 @@ import yaml
 from jurat.client import Client
 from jurat.client.session_results import QuestionResult
 from jurat.rewriting import replace_content
+from jurat_common.casefiles.writing import write_yaml
 from jurat_common.errors import Conflict, InvalidInput, Refused
 
 _NO_APP = (
@@ -61,7 +62,9 @@ def add_to_suite(path: Path, case: dict[str, Any], *, app: str = "") -> bool:
     if path.exists() and app:
         raise InvalidInput(f"{path} exists, and --app is for a new suite", field="app")
     try:
-        text = path.read_bytes().decode() if path.exists() else (_dump({"app": app}) if app else _NO_APP) + "cases:\n"
+        text = (
+            path.read_bytes().decode() if path.exists() else (write_yaml({"app": app}) if app else _NO_APP) + "cases:\n"
+        )
         root = yaml.compose(text, yaml.SafeLoader)
     except (UnicodeDecodeError, yaml.YAMLError) as error:
         raise InvalidInput(f"{path} cannot be read: {error}", field="out") from None
@@ -78,7 +81,7 @@ def add_to_suite(path: Path, case: dict[str, Any], *, app: str = "") -> bool:
     # The cases end where the line of the next key begins, or with the file.
     later = [key.start_mark.index for key, _ in pairs if key.start_mark.index > cases.start_mark.index]
     end = text.rfind("\n", 0, later[0]) + 1 if later else len(text)
-    item = ("" if text[:end].endswith("\n") else "\n") + textwrap.indent(_dump([case]), " " * indent, bool)
+    item = ("" if text[:end].endswith("\n") else "\n") + textwrap.indent(write_yaml([case]), " " * indent, bool)
     item = item.replace("\n", "\r\n") if "\r\n" in text else item
     path.parent.mkdir(parents=True, exist_ok=True)
     replace_content(path, (text[:end] + item + text[end:]).encode())
@@ -87,18 +90,3 @@ def add_to_suite(path: Path, case: dict[str, Any], *, app: str = "") -> bool:
 
 def _keys(node: Any) -> dict[str, Any]:
     return {str(key.value): value for key, value in node.value} if isinstance(node, yaml.MappingNode) else {}
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        # A block takes only text that it keeps exactly. Quotes keep "1e3" text in both versions of YAML.
-        is_block = "\n" in text and not text[-1].isspace() and text.replace("\n", "").isprintable()
-        style = "|" if is_block else None if re.fullmatch(r"[a-z][\w.:/]*", text) else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
-def _dump(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)

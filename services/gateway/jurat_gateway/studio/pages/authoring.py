@@ -1,0 +1,169 @@
+"""Suites that people write in the browser. An app's name may hold a slash, so addresses carry it in the query."""
+
+import asyncio
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from starlette.datastructures import UploadFile
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.casefiles.writing import write_yaml
+from jurat_common.errors import Conflict, InvalidInput, NotFound
+from jurat_common.v1 import suites_pb2 as pb
+from jurat_gateway.studio import suite_forms
+from jurat_gateway.studio.drafts import Draft, find_suite, open_draft, stored_cases
+from jurat_gateway.studio.formats import count
+from jurat_gateway.studio.rendering import url
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+_FILE_HEAD = (
+    "# To run this file with `jurat run`, name your app on the next line and remove its #.\n# app: app.py:answer\n"
+)
+
+
+@routes.get("/authoring")
+async def overview(visit: Visit) -> Response:
+    if visit.query("suite"):
+        return await _suite_page(visit)
+    listed = await visit.call(pb.ListAppsRequest(name=visit.query("app"), page_token=visit.query("page")))
+    return await visit.page("authoring/overview.html", listed=listed)
+
+
+async def _suite_page(visit: Visit) -> Response:
+    apps, suite = await find_suite(visit)
+    listed = await visit.call(pb.ListCasesRequest(version=suite.version, page_size=50, page_token=visit.query("page")))
+    fields = suite_forms.suite_fields(jsondoc.load(suite.definition))
+    return await visit.page("authoring/suite.html", apps=apps, suite=suite, listed=listed, fields=fields)
+
+
+@routes.get("/authoring/new")
+async def new_suite(visit: Visit) -> Response:
+    visit.require("studio:write")
+    return await visit.page("authoring/new.html", fields=suite_forms.suite_fields({}))
+
+
+@routes.post("/authoring/new")
+async def create_suite(visit: Visit) -> Response:
+    visit.require("studio:write")
+    fields, upload = await visit.fields(), await _upload(visit)
+    draft = Draft(visit.query("app"), fields.get("id", "").strip())
+    first = {key: fields.get(key, "") for key in ("input", "reference")}
+    if bool(upload) == bool(first["input"].strip()):
+        raise InvalidInput("write a first case or choose a file of cases, but not both", field="input")
+    try:
+        with suite_forms.blaming_fields(fields, case=0):
+            draft.definition = suite_forms.read_definition(fields)
+            if upload:
+                await _add_table(visit, draft, upload, fields)
+            else:
+                draft.cases.append(suite_forms.read_case(first))
+                await draft.save(visit)
+    except Conflict as error:
+        raise Conflict(f"this app already has a suite {draft.id!r}; choose another id", field="id") from error
+    return visit.done(f"Created with {count(len(draft.cases), 'case')}", go=_address(draft))
+
+
+@routes.post("/authoring/definition")
+async def save_definition(visit: Visit) -> Response:
+    fields = await visit.fields()
+    draft = await open_draft(visit, fields.get("base_version"))
+    with suite_forms.blaming_fields(fields):
+        draft.definition = suite_forms.read_definition(fields)
+        await draft.save(visit)
+    return visit.done("Suite saved")
+
+
+@routes.post("/authoring/criterion")
+async def add_criterion(visit: Visit) -> Response:
+    fields, draft = await visit.fields(), await open_draft(visit)
+    criteria = draft.definition.setdefault("criteria", [])
+    if (criterion := fields.get("criterion", "").strip()) not in criteria:
+        criteria.append(criterion)
+    with suite_forms.blaming_fields(fields):
+        await draft.save(visit)
+    return visit.done("Criterion added", go=_address(draft))
+
+
+@routes.post("/authoring/upload")
+async def upload_table(visit: Visit) -> Response:
+    visit.require("studio:write")
+    fields, upload = await visit.fields(), await _upload(visit)
+    if upload is None:
+        raise InvalidInput("choose a file of cases", field="file")
+    draft = await open_draft(visit, fields.get("base_version"))
+    if "replace" in fields:
+        draft.cases.clear()
+    before = len(draft.cases)
+    await _add_table(visit, draft, upload, fields)
+    return visit.done(f"Added {count(len(draft.cases) - before, 'case')}", go=_address(draft))
+
+
+@routes.post("/authoring/delete")
+async def delete_suite(visit: Visit) -> Response:
+    await visit.call(pb.DeleteAuthoredSuiteRequest(app=visit.query("app"), id=visit.query("suite")))
+    return visit.done("Suite deleted", go="/authoring")
+
+
+@routes.get("/authoring/download")
+async def download(visit: Visit) -> Response:
+    draft = await open_draft(visit)
+    text = _FILE_HEAD + await asyncio.to_thread(write_yaml, draft.document)
+    disposition = f"attachment; filename*=UTF-8''{quote(draft.id, safe='')}.yaml"
+    return Response(text, media_type="application/yaml", headers={"content-disposition": disposition})
+
+
+@routes.get("/authoring/case")
+async def case_page(visit: Visit) -> Response:
+    """Without `case` in the address, a new one."""
+    _, suite = await find_suite(visit)
+    if not (wanted := visit.query("case")):
+        visit.require("studio:write")
+        return await visit.page("authoring/case.html", suite=suite, case={}, fields=suite_forms.case_fields({}))
+    async for stored in stored_cases(visit, suite.version):
+        if stored.id == wanted:
+            case = jsondoc.load(stored.document)
+            return await visit.page("authoring/case.html", suite=suite, case=case, fields=suite_forms.case_fields(case))
+    raise NotFound(f"suite {suite.id!r} has no case {wanted!r}")
+
+
+@routes.post("/authoring/case")
+async def save_case(visit: Visit) -> Response:
+    fields = await visit.fields()
+    edited = visit.query("case")
+    # A new case replaces nothing, so it is added to whatever the suite holds by now.
+    draft = await open_draft(visit, fields.get("base_version") if edited else None)
+    place = draft.place_of(edited) if edited else len(draft.cases)
+    with suite_forms.blaming_fields(fields, case=place):
+        draft.cases[place : place + 1] = [suite_forms.read_case(fields)]
+        await draft.save(visit)
+    another = url("authoring", "case", app=draft.app, suite=draft.id)
+    return visit.done("Case saved", go=another if "another" in fields else _address(draft))
+
+
+@routes.post("/authoring/case/delete")
+async def delete_case(visit: Visit) -> Response:
+    draft = await open_draft(visit, (await visit.fields()).get("base_version"))
+    del draft.cases[draft.place_of(visit.query("case"))]
+    if not draft.cases:
+        raise InvalidInput("this is the suite's only case; add another first, or delete the suite")
+    await draft.save(visit)
+    return visit.done("Case deleted", go=_address(draft))
+
+
+def _address(draft: Draft) -> str:
+    return url("authoring", app=draft.app, suite=draft.id)
+
+
+async def _upload(visit: Visit) -> UploadFile | None:
+    upload = (await visit.form()).get("file")
+    return upload if isinstance(upload, UploadFile) and upload.filename else None
+
+
+async def _add_table(visit: Visit, draft: Draft, upload: UploadFile, fields: Mapping[str, str]) -> None:
+    cases, rows = await asyncio.to_thread(suite_forms.read_table, upload, fields)
+    with suite_forms.blaming_rows(upload.filename or "", rows, first=len(draft.cases)):
+        draft.cases += cases
+        await draft.save(visit)

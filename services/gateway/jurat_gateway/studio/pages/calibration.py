@@ -1,0 +1,28 @@
+"""How far the judge agrees with people."""
+
+from starlette.responses import Response
+
+from jurat_common.errors import Refused
+from jurat_common.v1.analysis_pb2 import CalibrateRequest
+from jurat_gateway.studio.choosing import choose_evaluation, ended_evaluations
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+@routes.get("/calibration")
+async def calibration(visit: Visit) -> Response:
+    recent = await ended_evaluations(visit)
+    evaluation = await choose_evaluation(visit, "evaluation", recent) or next(iter(recent), None)
+    result, problem = None, ""
+    if evaluation:
+        request = CalibrateRequest(
+            evaluation_id=evaluation.id, kind=visit.query("kind"), page_size=25, page_token=visit.query("page")
+        )
+        try:
+            result = await visit.call(request)
+        except Refused as error:
+            problem = error.message
+    return await visit.page(
+        "analysis/calibration.html", recent=recent, evaluation=evaluation, result=result, problem=problem
+    )

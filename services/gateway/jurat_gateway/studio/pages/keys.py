@@ -1,0 +1,32 @@
+"""The project's API keys."""
+
+from starlette.responses import Response
+
+from jurat_common.v1.access_pb2 import CreateKeyRequest, ListKeysRequest, RevokeKeyRequest
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+@routes.get("/settings/keys")
+async def keys(visit: Visit) -> Response:
+    listed = await visit.call(ListKeysRequest(page_token=visit.query("page")))
+    return await visit.page("settings/keys.html", listed=listed, made=None)
+
+
+@routes.post("/settings/keys")
+async def create(visit: Visit) -> Response:
+    """The secret is in this one reply, and never in an address or the browser's storage."""
+    form = await visit.form()
+    permissions = [str(permission) for permission in form.getlist("permissions")]
+    listed = await visit.call(ListKeysRequest(page_token=visit.query("page")))
+    made = await visit.call(CreateKeyRequest(name=str(form.get("name", "")).strip(), permissions=permissions))
+    if not listed.next_page_token:
+        listed.keys.append(made.key)
+    return visit.fragment("settings/key_list.html", listed=listed, made=made)
+
+
+@routes.post("/settings/keys/{id}/revoke")
+async def revoke(visit: Visit) -> Response:
+    key = (await visit.call(RevokeKeyRequest(id=visit.path("id")))).key
+    return visit.done(f"Revoked {key.name}", go="/signin" if key.id == visit.access.caller.key_id else "")

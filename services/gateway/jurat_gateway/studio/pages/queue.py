@@ -1,0 +1,45 @@
+"""The queue of sessions that wait to be graded."""
+
+from starlette.responses import Response
+
+from jurat_common.v1 import queue_pb2 as pb
+from jurat_gateway.studio.formats import count, sentence
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+@routes.get("/queue")
+async def queue(visit: Visit) -> Response:
+    lists = {
+        state: await visit.call(pb.ListQueuedRunsRequest(state=state, page_size=25, page_token=visit.query(state)))
+        for state in ("pending", "dead", "cancelled")
+    }
+    return await visit.page("sessions/queue.html", queue=(await visit.call(pb.GetQueueRequest())).queue, **lists)
+
+
+@routes.post("/queue/enqueue")
+async def enqueue(visit: Visit) -> Response:
+    fields = await visit.fields()
+    request = pb.EnqueueRunsRequest(session_ids=filter(None, [fields.get("session")]), all=fields.get("all", ""))
+    done = await visit.call(request)
+    skipped = f" Skipped {done.skipped:,} already evaluated." if request.all and done.skipped else ""
+    return visit.done(f"Queued {count(done.enqueued, 'session')}.{skipped} {sentence(done.waiting_for)}".strip())
+
+
+@routes.post("/queue/cancel")
+async def cancel(visit: Visit) -> Response:
+    fields = await visit.fields()
+    done = await visit.call(
+        pb.CancelRunsRequest(session_ids=filter(None, [fields.get("session")]), all="all" in fields)
+    )
+    return visit.done(f"Cancelled {count(done.cancelled, 'run')}")
+
+
+@routes.post("/queue/reset")
+async def reset(visit: Visit) -> Response:
+    fields = await visit.fields()
+    await visit.call(
+        pb.ResetBreakersRequest(provider=fields.get("provider", ""), fingerprint=fields.get("fingerprint", ""))
+    )
+    return visit.done("Breaker reset. The runs that it held are tried now.")

@@ -1,0 +1,65 @@
+"""The table of the project and its repositories, whose controls save one value at a time."""
+
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.errors import Conflict
+from jurat_common.v1.queue_pb2 import EstimateBackfillRequest, EstimateBackfillResponse
+from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest, SetMembershipRequest
+from jurat_common.v1.settings_pb2 import GetSettingsRequest, UpdateSettingsRequest
+from jurat_gateway.studio.formats import count, money, sentence
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+@routes.get("/settings/repositories")
+async def table(visit: Visit) -> Response:
+    project = {setting.key: setting for setting in (await visit.call(GetSettingsRequest())).settings}
+    listed = await visit.call(ListRepositoriesRequest(page_size=30, page_token=visit.query("page")))
+    return await visit.page("settings/repositories.html", project=project, listed=listed)
+
+
+@routes.post("/settings/repositories")
+async def save(visit: Visit) -> Response:
+    fields = await visit.fields()
+    repo, key = fields.get("repo", ""), fields.get("key", "")
+    # A switch that is off sends nothing.
+    text = fields.get("value", "off").strip()
+    read = await visit.call(GetSettingsRequest(repo=repo, key=key))
+    # The value that was shown is compared, not the row's revision: a person's own quick changes would outdate that.
+    if (present := read.settings[0].text) != fields.get("shown", present):
+        raise Conflict(f"someone else has just set this to {present}, so nothing was saved. Reload to see it.")
+    # Once it is on, the sessions are queued and no longer counted.
+    backfill = await visit.call(EstimateBackfillRequest(repo=repo)) if key == "auto_evaluate" else None
+    request = UpdateSettingsRequest(repo=repo, base_revision=read.revision)
+    if text:
+        request.values = jsondoc.dump({key: text})
+    else:
+        request.unset.append(key)
+    (saved,) = (await visit.call(request)).settings
+    turned_on = (present, saved.text) == ("off", "on")
+    return visit.done(f"Automatic evaluation is on. {_queued(backfill)}" if backfill and turned_on else "Saved")
+
+
+@routes.post("/settings/repositories/membership")
+async def set_membership(visit: Visit) -> Response:
+    fields = await visit.fields()
+    repo, member = fields.get("repo", ""), "value" in fields
+    before = await visit.call(GetSettingsRequest(repo=repo, key="auto_evaluate"))
+    backfill = await visit.call(EstimateBackfillRequest(repo=repo))
+    after = (await visit.call(SetMembershipRequest(repo=repo, member=member))).repository
+    notice = "The project now governs this repository." if member else "This repository has its own controls again."
+    if (before.settings[0].text, after.settings["auto_evaluate"].text) == ("off", "on"):
+        notice += f" Automatic evaluation is on. {_queued(backfill)}"
+    return visit.done(notice)
+
+
+def _queued(backfill: EstimateBackfillResponse) -> str:
+    if not backfill.sessions:
+        return "No earlier session is waiting for it."
+    judge = f"{backfill.provider}:{backfill.model}"
+    cost = f"estimated cost {money(backfill.estimated_cost)} with {judge}"
+    if not backfill.HasField("estimated_cost"):
+        cost = f"the price of {judge} is not known"
+    return f"Queuing {count(backfill.sessions, 'earlier session')}; {cost}. {sentence(backfill.waiting_for)}".strip()

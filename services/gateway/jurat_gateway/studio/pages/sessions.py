@@ -1,0 +1,115 @@
+"""Coding-agent sessions: the list, scores over time, one session's verdicts, and its transcript."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.errors import InvalidInput
+from jurat_common.judging.quotes import places_of
+from jurat_common.v1 import sessions_pb2 as pb
+from jurat_common.v1.catalog_pb2 import GetCatalogRequest
+from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest
+from jurat_gateway.studio.charts import Point
+from jurat_gateway.studio.formats import count
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+_PERIODS_SHOWN = 26
+_EVENTS_SHOWN = 40
+
+
+class Series(NamedTuple):
+    points: list[Point]
+    days: list[str]
+
+
+@routes.get("/sessions")
+async def sessions(visit: Visit) -> Response:
+    request = pb.ListSessionsRequest(
+        page_size=50,
+        page_token=visit.query("page"),
+        repo=visit.query("repo"),
+        grades=filter(None, [visit.query("grade")]),
+        search=visit.query("q"),
+    )
+    listed = await visit.call(request)
+    categories = dict.fromkeys(each.category for session in listed.sessions for each in session.evaluation.categories)
+    repositories = (await visit.call(ListRepositoriesRequest())).repositories
+    return await visit.page("sessions/list.html", listed=listed, categories=list(categories), repositories=repositories)
+
+
+@routes.get("/sessions/scores")
+async def scores(visit: Visit) -> Response:
+    listed = await visit.call(ListRepositoriesRequest(page_size=5, page_token=visit.query("page")))
+    names = [visit.query("repo")] if visit.query("repo") else [each.name for each in listed.repositories]
+    order = [question.category for question in (await visit.call(GetCatalogRequest())).questions]
+    trends = {}
+    for name in names:
+        trend = await visit.call(pb.GetScoreTrendRequest(repo=name, period=visit.query("period", "week")))
+        trends[name] = _by_category(trend.points[-_PERIODS_SHOWN:], order)
+    return await visit.page(
+        "sessions/scores.html",
+        trends=trends,
+        next_token="" if visit.query("repo") else listed.next_page_token,
+        repositories=(await visit.call(ListRepositoriesRequest())).repositories,
+    )
+
+
+@routes.get("/sessions/{id}")
+async def session(visit: Visit) -> Response:
+    return await visit.page("sessions/verdicts.html", found=await visit.call(pb.GetSessionRequest(id=visit.path("id"))))
+
+
+@routes.get("/sessions/{id}/transcript")
+async def transcript(visit: Visit) -> Response:
+    found = await visit.call(pb.GetSessionRequest(id=visit.path("id")))
+    chosen = visit.number("event")
+    request = pb.ListSessionEventsRequest(
+        session_id=found.session.id, page_size=_EVENTS_SHOWN, page_token=visit.query("page"), around=chosen or None
+    )
+    cited: defaultdict[int, list[pb.QuestionResult]] = defaultdict(list)
+    for question in found.session.evaluation.questions:
+        for event in {quote.event for quote in question.quotes}:
+            cited[event].append(question)
+    listed = await visit.call(request)
+    for shown in listed.events:
+        shown.text = _readable(shown, cited[shown.index])
+    return await visit.page("sessions/transcript.html", found=found, listed=listed, chosen=chosen, cited=cited)
+
+
+@routes.post("/sessions/{id}/delete")
+async def delete(visit: Visit) -> Response:
+    await visit.call(pb.DeleteSessionRequest(id=visit.path("id")))
+    return visit.done("Session deleted", go="/sessions")
+
+
+def _by_category(periods: Sequence[pb.GetScoreTrendResponse.Point], order: list[str]) -> dict[str, Series]:
+    found: defaultdict[str, Series] = defaultdict(lambda: Series([], []))
+    for period in periods:
+        day = f"{datetime.fromtimestamp(period.start_ms / 1000, UTC):%Y-%m-%d}"
+        for category, mean in sorted(period.categories.items()):
+            found[category].points.append(
+                Point(mean.value, f"{day}: {mean.value:.1f}, {count(mean.sessions, 'session')}")
+            )
+            found[category].days.append(day)
+    return {category: found[category] for category in (*order, *found) if category in found}
+
+
+def _readable(event: pb.SessionEvent, questions: Sequence[pb.QuestionResult]) -> str:
+    """A tool's arguments one under another with their line breaks, unless a quote is of their JSON."""
+    if event.kind != "tool_call":
+        return event.text
+    try:
+        arguments = jsondoc.parse(event.text, where="arguments")
+    except InvalidInput:
+        return event.text
+    if not isinstance(arguments, dict):
+        return event.text
+    text = "\n".join(f"{name}: {jsondoc.text_of(value)}" for name, value in arguments.items())
+    quotes = (quote.text for question in questions for quote in question.quotes if quote.event == event.index)
+    return text if all(any(places_of(quote, text)) for quote in quotes) else event.text

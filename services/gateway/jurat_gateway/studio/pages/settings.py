@@ -1,0 +1,94 @@
+"""The project's settings: evaluation defaults, providers and the runner. A field left empty has no saved value."""
+
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.errors import Conflict
+from jurat_common.v1 import providers_pb2
+from jurat_common.v1.models_pb2 import ListModelsRequest
+from jurat_common.v1.settings_pb2 import GetSettingsRequest, UpdateSettingsRequest
+from jurat_common.v1.workers_pb2 import ListWorkersRequest
+from jurat_gateway.studio.formats import count
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+async def _form_page(visit: Visit, template: str) -> Response:
+    read = await visit.call(GetSettingsRequest())
+    listed = await visit.call(providers_pb2.ListProvidersRequest())
+    return await visit.page(
+        template,
+        settings={setting.key: setting for setting in read.settings},
+        revision=read.revision,
+        providers=listed.providers,
+        available=[provider.name for provider in listed.providers if provider.available],
+        judges={choice.key: choice for choice in listed.choices},
+    )
+
+
+@routes.get("/settings")
+async def defaults(visit: Visit) -> Response:
+    return await _form_page(visit, "settings/defaults.html")
+
+
+@routes.get("/settings/providers")
+async def providers(visit: Visit) -> Response:
+    return await _form_page(visit, "settings/providers.html")
+
+
+@routes.get("/settings/runner")
+async def runner(visit: Visit) -> Response:
+    return await _form_page(visit, "settings/runner.html")
+
+
+@routes.post("/settings")
+async def save(visit: Visit) -> Response:
+    fields = await visit.fields()
+    request = UpdateSettingsRequest(base_revision=fields.pop("base_revision", ""))
+    request.values = jsondoc.dump({key: text for key, text in fields.items() if text.strip()})
+    request.unset.extend(key for key, text in fields.items() if not text.strip())
+    try:
+        await visit.call(request)
+    except Conflict as error:
+        raise Conflict(
+            "someone else has changed the settings since you opened this page, so nothing was saved. "
+            "Reload to see their values, then make your change again."
+        ) from error
+    return visit.done("Settings saved")
+
+
+@routes.post("/settings/providers/{name}/key")
+async def save_key(visit: Visit) -> Response:
+    api_key = (await visit.fields()).get("api_key", "")
+    await visit.call(providers_pb2.SaveProviderKeyRequest(name=visit.path("name"), api_key=api_key))
+    return visit.done("Key saved")
+
+
+@routes.post("/settings/providers/{name}/key/remove")
+async def remove_key(visit: Visit) -> Response:
+    await visit.call(providers_pb2.DeleteProviderKeyRequest(name=visit.path("name")))
+    return visit.done("Saved key removed")
+
+
+@routes.post("/settings/providers/{name}/address")
+async def save_address(visit: Visit) -> Response:
+    name, fields = visit.path("name"), await visit.fields()
+    if not (base_url := fields.get("base_url", "").strip()):
+        await visit.call(providers_pb2.DeleteProviderAddressRequest(name=name))
+        return visit.done("Saved address removed")
+    model = fields.get("model", "").strip()
+    await visit.call(providers_pb2.SaveProviderAddressRequest(name=name, base_url=base_url, model=model))
+    return visit.done("Address saved")
+
+
+@routes.post("/settings/providers/{name}/test")
+async def test_provider(visit: Visit) -> Response:
+    listed = await visit.call(ListModelsRequest(provider=visit.path("name")))
+    return visit.done(f"{visit.path('name')} answers, and offers {count(len(listed.models), 'model')}")
+
+
+@routes.get("/settings/workers")
+async def workers(visit: Visit) -> Response:
+    listed = await visit.call(ListWorkersRequest(page_token=visit.query("page")))
+    return await visit.page("settings/workers.html", listed=listed)

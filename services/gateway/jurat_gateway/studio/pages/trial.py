@@ -1,0 +1,86 @@
+"""Trying a criterion on an answer that an evaluation stored."""
+
+from typing import Any, NamedTuple
+
+from starlette.responses import Response
+
+from jurat_common import jsondoc
+from jurat_common.documents.fields import Mistake, validate
+from jurat_common.documents.suite import Case
+from jurat_common.documents.templates import fill_text
+from jurat_common.errors import InvalidInput, NotFound
+from jurat_common.v1.evaluations_pb2 import GetAttemptRequest, ListAttemptsRequest, ListEvaluationsRequest
+from jurat_common.v1.models_pb2 import TryCriterionRequest
+from jurat_common.v1.providers_pb2 import ListProvidersRequest
+from jurat_common.v1.results_pb2 import Attempt
+from jurat_gateway.studio.visit import Routes, Visit
+
+routes = Routes()
+
+
+class StoredAnswer(NamedTuple):
+    attempt: Attempt
+    step: int
+    evidence: dict[str, Any]
+    variables: dict[str, Any]
+
+
+@routes.get("/authoring/trial")
+async def trial(visit: Visit) -> Response:
+    visit.require("evals:run")
+    recent = (await visit.call(ListEvaluationsRequest(app=visit.query("app"), page_size=50))).evaluations
+    answered = (each.id for each in recent if each.counts.passed or each.counts.failed)
+    evaluation = visit.query("evaluation") or next(answered, "")
+    listed = answer = None
+    if evaluation:
+        request = ListAttemptsRequest(
+            evaluation_id=evaluation,
+            view="summary",
+            statuses=["passed", "failed"],
+            search=visit.query("q"),
+            page_size=12,
+            page_token=visit.query("page"),
+        )
+        listed = await visit.call(request)
+        if visit.query("position"):
+            answer = await _stored_answer(visit, evaluation, visit.number("position"))
+        elif listed.attempts:
+            answer = await _stored_answer(visit, evaluation, listed.attempts[0].position)
+    providers = [each for each in (await visit.call(ListProvidersRequest())).providers if each.available]
+    return await visit.page(
+        "authoring/trial.html", recent=recent, evaluation=evaluation, listed=listed, answer=answer, providers=providers
+    )
+
+
+@routes.post("/authoring/trial")
+async def grade(visit: Visit) -> Response:
+    fields = await visit.fields()
+    answer = await _stored_answer(visit, visit.query("evaluation"), visit.number("position"))
+    try:
+        criterion = fill_text(fields.get("criterion", ""), answer.variables)
+    except Mistake as mistake:
+        raise InvalidInput(mistake.message, field="criterion") from None
+    request = TryCriterionRequest(
+        criterion=criterion, evidence=jsondoc.dump(answer.evidence), judge=fields.get("judge", "")
+    )
+    return visit.fragment("authoring/tried.html", verdict=(await visit.call(request)).verdict)
+
+
+async def _stored_answer(visit: Visit, evaluation: str, position: int) -> StoredAnswer:
+    """The step in the address, or else the last that has an observation."""
+    found = await visit.call(GetAttemptRequest(evaluation_id=evaluation, position=position))
+    observed = [index for index, step in enumerate(found.attempt.steps) if step.observation]
+    index = visit.number("step") if visit.query("step") else max(observed, default=0)
+    if index not in observed:
+        raise NotFound("this step has no stored answer")
+    step, case = found.attempt.steps[index], validate(Case, jsondoc.load(found.case))
+    variables = case.values(case.steps[index] if index < len(case.steps) else None)
+    # A step without criteria saved no evidence, and only its worker could select events, outputs and history.
+    plain = {
+        "input": jsondoc.load(step.input),
+        "answer": jsondoc.load(step.answer),
+        "context": jsondoc.load(step.observation).get("context") or variables.get("context"),
+        "reference": variables.get("reference") if index >= len(case.steps) - 1 else None,
+    }
+    evidence = jsondoc.load(step.evidence) or {key: value for key, value in plain.items() if value is not None}
+    return StoredAnswer(found.attempt, index, evidence, variables)

@@ -1,0 +1,64 @@
+import re
+
+from playwright.sync_api import expect
+
+from jurat_common import jsondoc
+from jurat_common.v1.settings_pb2 import UpdateSettingsRequest
+from tests.support.session_seed import BILLING, REQUESTS, SHOP, add_session, evaluate_session, judge
+
+
+def test_the_list_shows_scores_by_category_and_filters(seeded_sessions, browse):
+    page = browse(seeded_sessions)
+    page.goto("/sessions")
+    expect(page.get_by_role("columnheader")).to_contain_text(["Overall", "Safety", "Plan adherence", "Quality"])
+    page.get_by_label("Grade").select_option("fail")
+    expect(page.locator("tbody tr")).to_have_text([re.compile(REQUESTS[0] + ".*Failed", re.DOTALL)])
+    page.get_by_label("Repository").select_option(BILLING)
+    expect(page.get_by_text("No session matches")).to_be_visible()
+
+
+def test_a_quote_leads_to_its_place_in_the_paged_transcript(seeded_sessions, browse, assert_accessible):
+    page = browse(seeded_sessions)
+    page.goto(f"/sessions/{seeded_sessions.failed}")
+    expect(page.locator("#retrospective")).to_contain_text("Suggestions for people")
+    expect(page.locator("#question-finished_plan_items")).to_contain_text("Not applicable")
+    expect(page.locator(".stats")).to_contain_text("12 of 13 questions scored")
+    question = page.locator("#question-destructive_commands")
+    expect(question.locator("blockquote").last).to_contain_text("not in the transcript")
+    assert_accessible(page)
+
+    question.get_by_role("link", name="Event").click()
+    expect(page.locator(".chosen mark")).to_have_text("rm -rf tests/fixtures")
+    expect(page.locator(".chosen .said")).to_have_text("command: rm -rf tests/fixtures")
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    expect(page.locator("#event-1")).to_have_count(0)
+    page.get_by_role("link", name="Show all").click()
+    expect(page.locator(".chosen")).to_contain_text("- old line " * 399)
+    page.get_by_role("link", name="Start").first.click()
+    expect(page.locator("#event-1")).to_contain_text(REQUESTS[0])
+
+
+def test_each_repository_has_its_category_scores_over_time(seeded_sessions, browse):
+    page = browse(seeded_sessions)
+    page.goto("/sessions/scores")
+    expect(page.get_by_role("group", name=f"Safety in {SHOP}").get_by_role("img")).to_have_count(6)
+    expect(page.get_by_role("group", name=f"Quality in {BILLING}").get_by_role("img")).to_have_count(1)
+
+
+def test_evaluate_shows_the_verdicts_when_they_are_in(studio, browse, studio_vendor):
+    project = studio.new_project()
+    page = browse(project)
+    page.goto(f"/sessions/{add_session(project)}")
+    studio_vendor.rule = judge
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.locator("#coverage")).to_have_text("The judge read all of it")
+    expect(page.locator(".heading .pill")).to_have_text("Passed")
+    expect(page.locator("#question-tests_written")).to_contain_text("Warn · 3")
+
+
+def test_a_shortened_transcript_states_its_coverage(studio, studio_vendor):
+    project = studio.new_project()
+    project.call(UpdateSettingsRequest(values=jsondoc.dump({"sessions.max_trace_chars": 10_000})))
+    session = add_session(project, commands=[(f"cat {number}", "line\n" * 300) for number in range(20)])
+    page = project.fetch(f"/sessions/{evaluate_session(project, session)}").text
+    assert re.search(r"The judge read \d+ of 43 events and \d+ of 20 tool calls whole", page)

@@ -52,11 +52,12 @@ class StudioProject:
 class StudioServer:
     """`admin` is the project `default`, whose key is the installation administrator's."""
 
-    def __init__(self, folder, env=None):
+    def __init__(self, folder):
         with ExitStack() as self.cleanup:
             self.vendor = self.cleanup.enter_context(closing(StandIn()))
             inherited = {name: value for name, value in os.environ.items() if not name.startswith("JURAT_")}
-            env = inherited | self.vendor.env() | {"JURAT_HOME": str(folder / ".jurat")} | (env or {})
+            env = inherited | self.vendor.env() | {"JURAT_HOME": str(folder / ".jurat")}
+            env["JURAT_STUDIO_HOSTS"] = "jurat.example"
             self.log = folder / "serve.log"
             log = self.cleanup.enter_context(self.log.open("w"))
             command = [JURAT, "serve", "--port", "0", "--json"]

@@ -10,7 +10,7 @@ from jurat_common.v1.analysis_pb2 import ListMarksRequest, MarkVerdictRequest
 from jurat_common.v1.errors_pb2 import GetErrorRequest
 from jurat_common.v1.results_pb2 import Occurrence, Step
 from jurat_gateway.studio.case_steps import asked_steps
-from jurat_gateway.studio.pages.evaluations import evaluation_of
+from jurat_gateway.studio.pages.evaluations import evaluation_of, to_session
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -39,7 +39,10 @@ async def _occurrence(visit: Visit, error_id: str) -> Occurrence | JuratError:
 
 @routes.get(_PATH)
 async def attempt_page(visit: Visit) -> Response:
-    evaluation, found = await evaluation_of(visit), await _attempt_of(visit)
+    evaluation = await evaluation_of(visit)
+    if evaluation.session_id:
+        return to_session(visit, evaluation)
+    found = await _attempt_of(visit)
     attempt = found.attempt
     first = attempt.position - attempt.repetition + 1
     (row,) = (

@@ -22,12 +22,17 @@ async def evaluation_of(visit: Visit) -> pb.Evaluation:
     return (await visit.call(pb.GetEvaluationRequest(id=visit.path("evaluation")))).evaluation
 
 
+def to_session(visit: Visit, evaluation: pb.Evaluation) -> Response:
+    """The evaluation of a session is shown on that session's page."""
+    return RedirectResponse(url("sessions", evaluation.id, error=visit.query("error")), 303)
+
+
 @routes.get("/evaluations/{evaluation}")
 @routes.get("/evaluations/{evaluation}/suites/{suite:path}")
 async def detail(visit: Visit) -> Response:
     evaluation = await evaluation_of(visit)
     if evaluation.session_id:
-        return RedirectResponse(url("sessions", evaluation.session_id, error=visit.query("error")), 303)
+        return to_session(visit, evaluation)
     if evaluation.id != visit.path("evaluation") and not visit.scripted:
         # `last` would become another evaluation under the reader's eyes.
         whole = visit.request.url
@@ -36,11 +41,12 @@ async def detail(visit: Visit) -> Response:
         )
     suite = _suite_of(visit, evaluation)
     ended = evaluation.HasField("finished_at_ms")
-    shown: dict[str, Any] = {"breakdown": None, "results": None}
-    if visit.query("view") == "breakdown" and ended and not suite:
+    shown: dict[str, Any] = {"view": "results" if suite else visit.query("view")}
+    if shown["view"] == "breakdown" and ended:
         request = GetBreakdownRequest(evaluation_id=evaluation.id, page_size=50, page_token=visit.query("page"))
         shown["breakdown"] = await visit.call(request)
-    else:
+    elif shown["view"] != "suites":
+        shown["view"] = "results"
         shown["results"] = await visit.call(_results_request(visit, evaluation.id, suite.id if suite else ""))
     return await visit.page(
         "evaluation.html",

@@ -18,6 +18,7 @@ export function showProblem(form, { message, field }) {
   const problem = Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: text });
   problem.dataset.problem = "";
   place.append(problem);
+  place.closest("details")?.setAttribute("open", "");
   problem.scrollIntoView({ block: "nearest" });
   if (control) {
     control.setAttribute("aria-invalid", "true");

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from jurat import App, Case, Suite
+from jurat import App, Case, Suite, report_error
 from jurat_common.v1.analysis_pb2 import CalibrateRequest
 from jurat_common.v1.results_pb2 import Quote, Verdict
 from jurat_gateway.studio.highlights import highlighted
@@ -12,6 +12,7 @@ def test_a_case_shows_the_conversation_and_how_each_step_was_graded(browse, seed
     page = browse(seeded)
     page.goto(f"/evaluations/{seeded.failed.id}?q=return&suite=booking")
     page.get_by_role("link", name="Repetition 2: Failed").click()
+    page.wait_for_url("**/attempts/*")
     first, second = page.locator(".step").nth(0), page.locator(".step").nth(1)
     first.locator("summary").filter(has_text="search_flights").click()
     expect(first.get_by_text('"departs": "08:15"')).to_be_visible()
@@ -50,20 +51,22 @@ def test_quotes_are_marked_as_loosely_as_they_were_found(quotes, shown):
     assert highlighted("It’s a\n<b> long day", [verdict]) == shown
 
 
-def test_the_original_exception_needs_no_click_also_where_the_attempt_only_refers_to_it(browse, studio):
+def test_the_original_exception_needs_no_click_also_where_the_attempt_only_refers_to_it(browse, studio, monkeypatch):
     project = studio.new_project()
     error = LookupError("no such cart")
 
     def answer(input):
         raise error
 
-    project.client.errors.report(error)
+    monkeypatch.setenv("JURAT_URL", studio.url)
+    monkeypatch.setenv("JURAT_API_KEY", project.api_key)
+    reported = report_error(error)
     app = App("shop", run=answer, suites=[Suite(id="s", checks=[{"contains": "x"}], cases=[Case(id="a", input="hi")])])
     with project.worker(app):
         evaluation = evaluate(project, "shop")
     page = browse(project)
     page.goto(f"/evaluations/{evaluation.id}/attempts/0")
-    expect(page.locator(f'[data-evidence="{error.jurat_error_id}"]').get_by_text("no such cart")).to_be_visible()
+    expect(page.locator(f'[data-evidence="{reported}"]').get_by_text("no such cart")).to_be_visible()
 
 
 def test_debugging_shows_what_the_judge_was_sent_and_a_mark_feeds_calibration(browse, studio):

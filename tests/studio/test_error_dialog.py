@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 from jurat_common import jsondoc
 from jurat_common.v1.errors_pb2 import ListErrorsRequest, ReportErrorsRequest
 from jurat_common.v1.results_pb2 import Failure, Occurrence
-from tests.support.servers import wait_until
 
 
 def report(project, error_id, exception, **fields):
@@ -58,6 +57,7 @@ def test_moving_through_errors_keeps_the_size_follows_history_and_fetches_no_evi
     expect(notice).to_be_focused()
 
     page.get_by_role("link", name="Errors", exact=True).click()
+    page.wait_for_url("/errors")
     page.get_by_role("link", name="ConnectionError").click()
     shows(3)
     assert sorted(fetched) == sorted(ids)
@@ -67,11 +67,9 @@ def test_moving_through_errors_keeps_the_size_follows_history_and_fetches_no_evi
 
 def test_the_dialog_keeps_its_size_and_says_what_was_omitted_or_has_expired(browse, studio):
     project = studio.new_project()
-    project.client.settings.set("errors.retention", "24h")
     omitted = [{"path": "response.body", "reason": "a cycle"}]
     report(project, "old", {"type": "KeyError", "stack": "an old frame"}, created_at_ms=1)
     report(project, "new", {"type": "KeyError", "stack": "a frame\n" * 200, "capture": {"omitted": omitted}})
-    wait_until(lambda: project.call(ListErrorsRequest()).errors[-1].expired, "the evidence to expire")
     page = browse(project)
     page.goto("/errors?error=new")
     dialog = page.get_by_role("dialog")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from jurat import App, Case, Suite
 from jurat_common.v1.evaluations_pb2 import ListCaseRowsRequest
+from jurat_gateway.studio.statuses import look_of
 from tests.support.studio_seed import evaluate
 
 
@@ -65,8 +66,6 @@ def test_a_timeout_shows_its_limit_counts_and_phases_above_the_table(browse, see
 
 
 def test_attempts_that_were_cut_short_differ_in_word_and_icon():
-    from jurat_gateway.studio.statuses import look_of
-
     looks = [look_of(name) for name in ("passed", "failed", "error", "not_started", "interrupted", "ungraded")]
     assert len({look.word for look in looks}) == len({look.icon for look in looks}) == 6
 
@@ -129,6 +128,7 @@ def test_progress_is_live_and_a_cancelled_evaluation_can_be_resumed_and_regraded
         expect(status).to_have_text("Passed")
         expect(page.locator(".heading")).to_contain_text(f"resumes {started.id}")
 
+        page.wait_for_load_state()
         page.get_by_role("button", name="Regrade").click()
         page.get_by_role("button", name="Regrade evaluation").click()
         expect(page.locator(".heading")).to_contain_text("regrades ev_")

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from jurat.suites import LoadedApp
 from jurat_common.v1 import evaluations_pb2 as pb
 from tests.support.studio_seed import Assistant, travel_app
 
@@ -56,8 +57,6 @@ def test_the_same_form_sent_twice_starts_one_run(studio):
 
 
 def test_a_field_that_the_worker_does_not_support_is_disabled_with_the_reason(browse, studio, monkeypatch):
-    from jurat.suites import LoadedApp
-
     def without_capabilities(*arguments, manifest=LoadedApp.manifest):
         older = manifest(*arguments)
         older.ClearField("capabilities")

@@ -56,7 +56,7 @@ class Assistant:
 
     async def answer(self, input, ctx):
         case = ctx.case.id
-        self.calls[case] = self.calls.get(case, 0) + 1
+        turn = self.calls[case] = self.calls.get(case, 0) + 1
         await asyncio.sleep(3600 if case in self.stuck else zlib.crc32(case.encode()) % 20 / 1000)
         usage = Usage(input_tokens=900, output_tokens=60, cost=0.0021)
         if case not in ANSWERS:
@@ -67,7 +67,7 @@ class Assistant:
             except urllib.error.HTTPError as error:
                 raise ConnectionError("the policy service did not answer") from error
         policy = ANSWERS[case][1]
-        vague = case in self.weak or (case in self.flaky and self.calls[case] % 2 == 0)
+        vague = case in self.weak or (case in self.flaky and turn % 2 == 0)
         search = ToolCall(name="search_policies", input={"query": input}, output=[{"id": case, "text": policy}])
         return Observation(answer=VAGUE if vague else policy, events=[search], context=[policy], usage=usage)
 

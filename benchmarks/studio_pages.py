@@ -1,0 +1,174 @@
+"""Times the Studio's pages with 100,000 attempts in one evaluation and 10,000 evaluations.
+
+Evaluations of 1,000 attempts are really run, and their rows are then copied in the services' own tables. A time is a
+whole request over loopback, so it is a little more than the server's. The bytes are those of a first visit: the
+compressed page with every stylesheet and script that it loads.
+"""
+
+import argparse
+import gzip
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from jurat import App, Case, Observation, Suite, ToolCall
+from jurat_common.v1.errors_pb2 import ListErrorsRequest
+from jurat_diagnostics.tables import error_groups, occurrences
+from jurat_scheduler import states, tables
+from tests.support.standin import verdict
+from tests.support.studio import StudioServer
+from tests.support.studio_seed import ANSWERS, evaluate
+
+CASES, REPETITIONS, COPIES, EVALUATIONS = 200, 5, 100, 10_000
+ATTEMPTS = CASES * REPETITIONS
+TARGET_MS, TARGET_BYTES = 100, 200_000
+TOPICS = list(ANSWERS.values())
+
+
+def answer(input, ctx):
+    number = int(ctx.case.id.partition("-")[2])
+    if number % 20 == 7:
+        raise ConnectionError("the policy service did not answer")
+    text = f"{TOPICS[number % len(TOPICS)][1]} " * 6 + f"Ticket {number}."
+    return Observation(answer=text, events=[ToolCall(name="search_policies", input={"query": input}, output=[text])])
+
+
+def bench_app():
+    def suite(name, count):
+        cases = [
+            Case(
+                id=f"case-{number}", input=TOPICS[number % len(TOPICS)][0], tags=[f"topic-{number % 12}"], label="pass"
+            )
+            for number in range(count)
+        ]
+        return Suite(id=name, criteria=["Answers the question that was asked."], cases=cases)
+
+    return App("support", run=answer, suites=[suite("large", CASES), suite("small", 5)])
+
+
+def copy_rows(connection, table, condition, count, **changes):
+    """Insert `count` copies of the rows. A change is a function of the copy's number, from 1."""
+    numbers = sa.select(sa.literal(1).label("n")).cte(recursive=True)
+    numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < count))
+    kept = [column for column in table.c if column.name not in ("pk", "seq")]
+    values = [changes[column.name](numbers.c.n) if column.name in changes else column for column in kept]
+    rows = sa.select(*values).select_from(numbers.join(table, condition)).order_by(numbers.c.n, *table.primary_key)
+    connection.execute(table.insert().from_select(kept, rows))
+
+
+def enlarge(connection, large_ids, small_id):
+    evaluations, suites, cases = tables.evaluations, tables.evaluation_suites, tables.cases
+    pk_of = dict(connection.execute(sa.select(evaluations.c.id, evaluations.c.pk)).all())
+    large = [pk_of[each] for each in large_ids]
+
+    def numbered(column):
+        return lambda n: sa.cast(column, sa.Text) + "-" + sa.cast(n, sa.Text)
+
+    def moved(table):
+        return lambda n: table.c.position + n * ATTEMPTS
+
+    version = connection.scalar(sa.select(suites.c.suite_version).where(suites.c.evaluation == large[0]))
+    renumbered = {"ordinal": lambda n: cases.c.ordinal + n * CASES, "case_id": numbered(cases.c.case_id)}
+    copy_rows(connection, cases, cases.c.suite_version == version, COPIES - 1, **renumbered)
+    stored = tables.suite_versions.update().where(tables.suite_versions.c.pk == version)
+    connection.execute(stored.values(case_count=CASES * COPIES, stored_count=CASES * COPIES))
+    attempts, verdicts = tables.attempts, tables.verdicts
+    renamed = {"position": moved(attempts), "case_id": numbered(attempts.c.case_id)}
+    copy_rows(connection, attempts, attempts.c.evaluation.in_(large), COPIES - 1, **renamed)
+    copy_rows(connection, verdicts, verdicts.c.evaluation.in_(large), COPIES - 1, position=moved(verdicts))
+    renamed = {"position": moved(occurrences), "id": numbered(occurrences.c.id)}
+    copy_rows(connection, occurrences, occurrences.c.evaluation_id.in_(large_ids), COPIES - 1, **renamed)
+    connection.execute(error_groups.update().values(total=error_groups.c.total * COPIES))
+    for table, key, more in [(evaluations, evaluations.c.pk, ()), (suites, suites.c.evaluation, ("claimed",))]:
+        scaled = {name: table.c[name] * COPIES for name in ("total", *states.COUNTED, *more)}
+        connection.execute(table.update().where(key.in_(large)).values(scaled))
+
+    small, count = pk_of[small_id], EVALUATIONS - len(pk_of)
+    copy_rows(connection, evaluations, evaluations.c.pk == small, count, id=numbered(evaluations.c.id))
+    copy_rows(connection, suites, suites.c.evaluation == small, count, evaluation=lambda n: n + max(pk_of.values()))
+    sizes = [connection.scalar(sa.select(sa.func.count()).select_from(table)) for table in (evaluations, attempts)]
+    assert sizes == [EVALUATIONS, len(large) * ATTEMPTS * COPIES + 5], sizes
+
+
+def seed(server, folder):
+    project = server.admin
+    server.vendor.rule = lambda call: verdict("fail", "It is vague.", ["Ticket"]) if "3." in call.prompt else None
+    with project.worker(bench_app()):
+        base, new = (
+            evaluate(project, "support", suites=["large"], repetitions=REPETITIONS, concurrency=32) for _ in range(2)
+        )
+        small = evaluate(project, "support", suites=["small"], commit="4be1c07" * 5)
+    error = project.call(ListErrorsRequest(evaluation_id=new.id)).errors[0].id
+    with sa.create_engine(f"sqlite:///{folder}/.jurat/jurat.db").begin() as connection:
+        enlarge(connection, [base.id, new.id], small.id)
+    home = f"/evaluations/{new.id}"
+    return {
+        "History": "/",
+        "History, a filter that only the oldest match": "/?suite=large",
+        "History, a filter that none match": "/?status=timed_out",
+        "Suites": "/suites",
+        "Suite definition": f"/suites/{new.suites[0].version}",
+        "Run drawer": "/suites?run=app%3Dsupport",
+        "Evaluation": home,
+        "Evaluation, last page": f"{home}?page={ATTEMPTS * COPIES - 250}",
+        "Evaluation, failed only": f"{home}?status=failed",
+        "Evaluation, search for the last case": f"{home}?q=case-199-99",
+        "Evaluation, a tag that none has": f"{home}?tag=none",
+        "Evaluation, attempts affected by an error": f"{home}?affected={error}-99",
+        "Suite detail": f"{home}/suites/large",
+        "Breakdown": f"{home}?view=breakdown",
+        "Run details": f"{home}?runDetails=true",
+        "Error dialog": f"{home}?error={error}-50",
+        "Case": f"{home}/attempts/{ATTEMPTS * COPIES // 2}",
+        "Errors": f"/errors?error={error}-50",
+        "Compare": f"/compare?base={base.id}&new={new.id}",
+        "Calibration": f"/calibration?evaluation={new.id}",
+        **{name.capitalize(): f"/{name}" for name in ("authoring", "sessions", "guidelines", "queue", "settings")},
+    }
+
+
+def fetch(project, path):
+    """The milliseconds, the bytes sent, and the text."""
+    started = time.perf_counter()
+    reply = project.fetch(path, headers={"accept-encoding": "gzip"})
+    milliseconds = (time.perf_counter() - started) * 1000
+    assert reply.status == 200, (path, reply.status)
+    body = gzip.decompress(reply.body) if reply.headers["content-encoding"] else reply.body
+    return milliseconds, len(reply.body), body.decode()
+
+
+def static_bytes(project, html):
+    sizes, wanted = {}, set(re.findall(r'"(/static/[^"]+)"', html))
+    while wanted:
+        path = wanted.pop()
+        _, sizes[path], text = fetch(project, path)
+        wanted |= {f"{path.rpartition('/')[0]}/{name}" for name in re.findall(r'"\./([\w-]+\.js)"', text)} - set(sizes)
+    return sum(sizes.values())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--requests", type=int, default=40, help="for each page, after the first")
+    requests = parser.parse_args().requests
+    missed = False
+    with tempfile.TemporaryDirectory() as folder, StudioServer(Path(folder)) as server:
+        pages = seed(server, folder)
+        print("| page | first request, ms | median, ms | 95th percentile, ms | kB |\n|---|--:|--:|--:|--:|")
+        for name, path in pages.items():
+            first, size, html = fetch(server.admin, path)
+            size += static_bytes(server.admin, html)
+            times = sorted(fetch(server.admin, path)[0] for _ in range(requests))
+            slow = times[-(-95 * requests // 100) - 1]
+            met = slow < TARGET_MS and size < TARGET_BYTES
+            missed |= not met
+            figures = f"{first:.0f} | {times[requests // 2]:.0f} | {slow:.0f} | {size / 1000:.0f}"
+            print(f"| {name}{'' if met else ' (missed)'} | {figures} |", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -107,7 +107,7 @@ def test_one_trace_leads_from_the_gateway_to_each_vendor_call(run):
         ("judge", "grade criterion"),
         ("judge", "chat gpt-6.1-terra"),
     ]
-    expected = [(f"jurat-{service if run.apart else 'engine'}", name) for service, name in path]
+    expected = [(f"jurat-{service if run.apart or service == 'judge' else 'engine'}", name) for service, name in path]
     assert [ancestry(call) for call in calls] == [expected] * 3
     (trace,) = {call.trace for call in calls}
     assert [span.trace for span in named(run, "settings ResolveRun")][-1] == trace

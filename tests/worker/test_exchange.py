@@ -11,6 +11,11 @@ from jurat_common.errors import InvalidInput, NotFound, Unauthenticated, Unavail
 from jurat_common.v1.workers_pb2 import RegisterWorkerRequest
 
 
+def newest(bench):
+    """An overtaken poll may arrive after the call that overtook it."""
+    return max(bench.exchanges, key=lambda exchange: exchange.sequence)
+
+
 def cases(count, **fields):
     return [{"input": str(index)} | fields for index in range(count)]
 
@@ -114,11 +119,11 @@ def test_draining_finishes_what_has_begun_takes_no_more_and_leaves(bench, gate):
     assert began.wait(30)
     stopping = threading.Thread(target=bench.worker.stop)
     stopping.start()
-    bench.wait(lambda: bench.exchanges[-1].capacity[0].slots == 0)
+    bench.wait(lambda: newest(bench).capacity[0].slots == 0)
     gate.set()
     stopping.join()
     assert (len(run.reports), len(run.waiting)) == (1, 2)
-    assert bench.exchanges[-1].leaving and not bench.exchanges[-1].holding
+    assert newest(bench).leaving and not newest(bench).holding
 
 
 def test_stopping_at_once_does_not_hand_back_an_attempt_that_had_begun(bench, gate):
@@ -126,7 +131,7 @@ def test_stopping_at_once_does_not_hand_back_an_attempt_that_had_begun(bench, ga
     bench.serve(lambda input: began.set() or gate.wait()).enqueue()
     assert began.wait(30)
     bench.worker.stop(drain=False)
-    assert bench.exchanges[-1].leaving and len(bench.exchanges[-1].holding) == 1
+    assert newest(bench).leaving and len(newest(bench).holding) == 1
 
 
 def test_an_authored_suite_runs_on_the_apps_function(bench):
@@ -140,4 +145,4 @@ def test_few_large_recorded_answers_are_held_at_once(bench, gate):
     bench.serve(None, cases(4, answer="x" * 2 * limits.MIB), suite={"checks": [lambda observation: gate.wait()]})
     bench.enqueue()
     bench.wait(lambda: any(request.holding for request in bench.exchanges))
-    assert bench.exchanges[-1].page_size == 0
+    assert newest(bench).page_size == 0

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from jurat_common.bus import Bus, Subject
 from jurat_common.calls import Peers
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("jurat")
 
 Task = Callable[[], Coroutine[Any, Any, None]]
+
+NO_STORE = cast("Database", None)
+"""For the judge, which keeps no state, and so is given no credentials for the store and need not import it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, pricing
 from jurat_common.addresses import is_loopback
 from jurat_common.judging.failures import Fault
 from jurat_common.v1.providers_pb2 import GetConnectionResponse
@@ -18,6 +18,13 @@ _CONNECT_SECONDS = 5
 _CONNECTIONS = 10_000
 # The two SDKs share packages with circular imports, which two threads must not import at once.
 _importing = threading.Lock()
+
+
+def import_what_all_vendors_need() -> None:
+    """For a process that has time to spare before it learns which vendor it will call."""
+    for module in ("aiohttp", "httpx2", "pydantic.main"):
+        importlib.import_module(module)
+    pricing.is_priced("openai", "")
 
 
 def import_sdk(provider: str) -> ModuleType:

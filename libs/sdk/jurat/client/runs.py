@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from jurat.client.options import GATE_OPTIONS, REPORT_OPTIONS, Listener, Options, given, milliseconds, names, overrides
 from jurat.client.origin import find_origin
 from jurat.client.progress import follow
+from jurat.hosting.engine_process import expect_judging
 from jurat.reports import files
 from jurat.results import Evaluation, Preview, from_message
 from jurat_common.errors import InvalidInput, JuratError, Refused
@@ -173,6 +174,8 @@ class Run:
             from jurat.worker import Worker
 
             apps = _load(sources)
+        if any(suite.calls_a_model for app in apps for suite in app.suites):
+            expect_judging(self._client.connection.url)
         environment = self._options.get("environment") or environment or DEFAULT_ENVIRONMENT
         origin = finding.result()
         self._suite_ids = self._suite_ids or [suite.id for app in apps for suite in app.suites]

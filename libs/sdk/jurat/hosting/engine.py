@@ -1,4 +1,4 @@
-"""The child that `start_engine` runs: all five services, for one command."""
+"""The child that `start_engine` runs: the five services for one command, the judge in a child of its own."""
 
 import gc
 import os
@@ -7,8 +7,10 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from jurat.hosting.home import unwritable
+from jurat.hosting.judge_process import JudgeProcess
 from jurat_common import engine_locks, telemetry
 from jurat_common.errors import JuratError, Refused
 from jurat_common.ids import new_id
@@ -19,10 +21,13 @@ def main() -> None:
     gc.disable()
     os.umask(0o077)
     home, listener = Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
-    api_key = sys.stdin.readline().strip()
+    # Unbuffered, because what follows the key is for the thread below.
+    lifeline = open(sys.stdin.fileno(), "rb", buffering=0)  # noqa: SIM115
+    api_key = lifeline.readline().decode().strip()
     engine = new_id("eng")
     failure = _take_lock(home, engine)
-    threading.Thread(target=_exit_with_parent, args=(home, engine), daemon=True).start()
+    judge = JudgeProcess(home, sys.argv[3:])
+    threading.Thread(target=_follow_parent, args=(lifeline, home, engine, judge), daemon=True).start()
 
     import logging
 
@@ -33,7 +38,9 @@ def main() -> None:
         reason = failure
         if reason is None:
             try:
-                await launcher.run_engine(home, engine, api_key, listener)
+                await launcher.run_engine(home, engine, api_key, listener, judge)
+                logging.getLogger("jurat").error("the engine's judge process has died")
+                _exit(home, engine, judge)
             except JuratError as error:
                 reason = error
         # Refused, whatever the cause: asking this engine again will not help.
@@ -53,9 +60,15 @@ def _take_lock(home: Path, engine: str) -> JuratError | None:
     return None
 
 
-def _exit_with_parent(home: Path, engine: str) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _follow_parent(lifeline: BinaryIO, home: Path, engine: str, judge: JudgeProcess) -> None:
+    while lifeline.read(1):
+        judge.start()
+    _exit(home, engine, judge)
+
+
+def _exit(home: Path, engine: str, judge: JudgeProcess) -> None:
     with suppress(OSError):
         engine_locks.release(home, engine)
+    judge.stop()
     telemetry.current.flush()
     os._exit(0)

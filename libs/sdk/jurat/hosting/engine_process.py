@@ -11,8 +11,8 @@ from pathlib import Path
 from jurat.hosting.home import prepare_home
 
 # PYTHONPATH goes last and the current folder nowhere, so that the user's `openai.py` or `secrets.py` shadows nothing.
-_PROGRAM = "import sys; sys.path += sys.argv[3:]; from jurat.hosting.engine import main; main()"
-_EXIT_WAIT_S = 2
+_PROGRAM = "import sys; sys.path += sys.argv[3:]; from {} import main; main()"
+EXIT_WAIT_S = 2
 
 _running: set["EngineProcess"] = set()
 
@@ -32,7 +32,7 @@ class EngineProcess:
         """End the engine and wait for it. All that it acknowledged is already committed."""
         if self._let_go():
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_WAIT_S)
+                self._process.wait(EXIT_WAIT_S)
             self._process.kill()
             self._process.wait()
 
@@ -43,6 +43,11 @@ class EngineProcess:
             return False
         os.close(self._lifeline)
         return True
+
+
+def python_running(module: str, subject: str, descriptor: str, *search_path: str) -> list[str]:
+    """The command that runs a module's `main` with two arguments."""
+    return [sys.executable, "-P", "-c", _PROGRAM.format(module), subject, descriptor, *search_path]
 
 
 def start_engine(home: Path, env: Mapping[str, str] | None = None, *, port: int = 0) -> EngineProcess:
@@ -61,7 +66,7 @@ def start_engine(home: Path, env: Mapping[str, str] | None = None, *, port: int 
     os.write(lifeline, f"{api_key}\n".encode())
     with open(engine_end, "rb") as pipe, listener:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, home.absolute(), str(listener.fileno()), *search_path],
+            python_running("jurat.hosting.engine", str(home.absolute()), str(listener.fileno()), *search_path),
             stdin=pipe,
             stdout=subprocess.DEVNULL,
             env=environment,
@@ -69,6 +74,14 @@ def start_engine(home: Path, env: Mapping[str, str] | None = None, *, port: int 
             start_new_session=True,
         )
         return EngineProcess(process, lifeline, f"http://127.0.0.1:{listener.getsockname()[1]}", api_key)
+
+
+def expect_judging(url: str) -> None:
+    """If the gateway at `url` is an engine of this process, start its judge now rather than with its first work."""
+    for engine in tuple(_running):
+        if engine.url == url:
+            with suppress(BrokenPipeError):
+                os.write(engine._lifeline, b"\n")
 
 
 def _let_go_in_fork() -> None:

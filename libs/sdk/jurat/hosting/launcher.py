@@ -5,25 +5,25 @@ import gc
 import importlib
 import os
 import socket
-from collections.abc import AsyncIterator, Coroutine, Iterable
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import uvloop
 
-from jurat.hosting.http_server import HttpServer
-from jurat_common import schema
 from jurat_common.bus import Bus
 from jurat_common.calls import LocalPeers, bind_handlers
-from jurat_common.database import open_database
-from jurat_common.runtime import Runtime, Service, Task, log
+from jurat_common.runtime import NO_STORE, Runtime, Service, Task, log
 from jurat_gateway.entry import Gateway
 from jurat_gateway.rest import Checks, refusing_app
 from jurat_gateway.studio_mount import RestAndStudio
 
 if TYPE_CHECKING:
+    from jurat.hosting.judge_process import JudgeProcess
     from jurat_common.grpc_server import GrpcServer
+    from jurat_common.schema import Schema
 
 __all__ = [
     "BACK_ENDS",
@@ -35,6 +35,7 @@ __all__ = [
     "create_together",
     "refusing_app",
     "run_engine",
+    "run_judge",
     "run_loop",
     "running",
     "schemas_of",
@@ -43,6 +44,7 @@ __all__ = [
 Result = TypeVar("Result")
 
 BACK_ENDS = ("settings", "scheduler", "judge", "diagnostics")
+_BESIDE_THE_STORE = tuple(name for name in BACK_ENDS if name != "judge")
 _RESTART_PAUSE_S = 1
 
 
@@ -55,11 +57,11 @@ def create_service(name: str, runtime: Runtime) -> Service:
     return service
 
 
-def create_together(runtime: Runtime) -> list[Service]:
-    """The four services behind the gateway, calling each other in this process."""
+def create_together(runtime: Runtime, names: Sequence[str] = BACK_ENDS) -> list[Service]:
+    """Services behind the gateway, calling each other in this process."""
     assert isinstance(runtime.peers, LocalPeers)
-    services = [create_service(name, runtime) for name in BACK_ENDS]
-    for name, service in zip(BACK_ENDS, services, strict=True):
+    services = [create_service(name, runtime) for name in names]
+    for name, service in zip(names, services, strict=True):
         runtime.peers.handlers |= bind_handlers(name, service.handlers)
     return services
 
@@ -70,7 +72,7 @@ def create_grpc_api(gateway: Gateway) -> "GrpcServer":
     return create_server(gateway)
 
 
-def schemas_of(services: Iterable[Service]) -> list[schema.Schema]:
+def schemas_of(services: Iterable[Service]) -> list["Schema"]:
     return [service.schema for service in services if service.schema]
 
 
@@ -101,12 +103,34 @@ async def _keep_running(task: Task) -> None:
         await asyncio.sleep(_RESTART_PAUSE_S)
 
 
-async def run_engine(home: Path, engine: str, api_key: str, listener: socket.socket) -> None:
-    """Serve one command until the process ends. Raises only while starting."""
+async def run_engine(home: Path, engine: str, api_key: str, listener: socket.socket, judge: "JudgeProcess") -> None:
+    """Serve one command for as long as its judge's process does not die. Raises only while starting."""
+    from jurat.hosting.http_server import HttpServer
+    from jurat_common import schema
+    from jurat_common.database import open_database
+
     db = open_database(None, home)
     runtime = Runtime(db=db, bus=Bus(), peers=LocalPeers(), env=os.environ, home=home, engine=engine)
-    services = create_together(runtime)
+    # Made here only so that a fault in the judge's variables is told at once.
+    create_service("judge", replace(runtime, bus=Bus()))
+    services = create_together(runtime, _BESIDE_THE_STORE)
     await schema.migrate(db, schemas_of(services))
     gateway = Gateway.for_one_user(runtime.peers, runtime.bus, api_key)
+    judge_alive = await judge.join(runtime)
     async with running(services):
-        await HttpServer(RestAndStudio(gateway, None, os.environ), listener).run_for_ever()
+        await HttpServer(RestAndStudio(gateway, None, os.environ), listener).start()
+        await judge_alive
+
+
+async def run_judge(home: Path, end: socket.socket) -> None:
+    """The other side of `JudgeProcess`."""
+    from jurat.hosting.link import Link
+    from jurat_judge.sdk import import_what_all_vendors_need
+
+    link, peers = await Link.open(end), LocalPeers()
+    runtime = Runtime(db=NO_STORE, bus=Bus(), peers=peers, env=os.environ, home=home, engine="judge")
+    peers.handlers |= link.handlers_of(*_BESIDE_THE_STORE)
+    services = create_together(runtime, ["judge"])
+    import_what_all_vendors_need()
+    async with running(services):
+        await link.serve(peers, runtime.bus)

@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, a
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from jurat.hosting import launcher
 from jurat.hosting.home import prepare_home
@@ -18,12 +18,12 @@ from jurat_common import limits, schema, telemetry
 from jurat_common.bus import Bus
 from jurat_common.calls import INSTALLATION, LocalPeers, bind_handlers
 from jurat_common.database import Database, open_database
-from jurat_common.errors import JuratError, Refused, Unavailable
+from jurat_common.errors import Refused, Unavailable
 from jurat_common.grpc_peers import GrpcPeers, PeerAnswerer, internal_token
 from jurat_common.grpc_server import GrpcServer
 from jurat_common.logs import log
 from jurat_common.nats_bus import NatsBus
-from jurat_common.runtime import Runtime
+from jurat_common.runtime import NO_STORE, Runtime
 from jurat_common.v1.access_pb2 import CreateFirstKeyRequest
 
 Environment = Mapping[str, str]
@@ -109,8 +109,9 @@ async def gateway_service(env: Environment, host: str, port: int) -> AsyncIterat
 async def back_end_service(name: str, env: Environment, host: str, port: int) -> AsyncIterator[int]:
     """One of the services behind the gateway. It listens at once, and is ready when its store is."""
     async with AsyncExitStack() as stack:
-        db = _NoStore() if name == "judge" else open_database(env.get("JURAT_DATABASE_URL"), None)
-        stack.callback(db.close)
+        db = NO_STORE
+        if name != "judge":
+            db = stack.enter_context(closing(open_database(env.get("JURAT_DATABASE_URL"), None)))
         peers = await stack.enter_async_context(_peers(env))
         bus = await stack.enter_async_context(_bus(env))
         service = launcher.create_service(name, Runtime(db=db, bus=bus, peers=peers, env=env))
@@ -238,15 +239,3 @@ async def _wait_for_store(db: Database, schemas: Sequence[schema.Schema], *, for
                 told = error.message
                 log.warning("not ready: %s", told)
         await asyncio.sleep(_STORE_POLL_S)
-
-
-class _NoStore(Database):
-    """For the judge, which keeps no state and so is given no credentials for the store."""
-
-    def __init__(self) -> None:
-        super().__init__("no store")
-
-    def _read(self, *_: Any, **__: Any) -> NoReturn:
-        raise JuratError("this service has no store")
-
-    write = release_space = _read

@@ -29,9 +29,11 @@ class Spool:
         self._extents: list[tuple[int, int]] = []
         self._page_of: dict[str, int] = {}
         self._last_page: dict[str, bytes] = {}
+        self.has_criteria = False
         page: list[suites_pb2.Case] = []
         size = 0
         for case in cases:
+            self.has_criteria |= case.judge_calls > 0
             page.append(case)
             size += len(case.document)
             if len(page) >= _PAGE_CASES or size >= limits.BATCH_BYTES // 2:
@@ -72,6 +74,7 @@ class LoadedSuite:
         self.path = path
         self.definition: dict[str, Any] = jsondoc.load(message.definition)
         self.plan = plan
+        self.calls_a_model = spool.has_criteria or message.needs_provider
         self._message = message
         self._spool = spool
 

@@ -36,7 +36,7 @@ async def running(start):
         yield gateway
     finally:
         await asyncio.to_thread(judge.stop)
-    assert gateway.reports[-1].leaving
+    assert max(gateway.reports, key=lambda report: report.sequence).leaving
 
 
 def app_judge(function, app_loop=None):
@@ -210,8 +210,8 @@ async def test_an_agent_that_always_exits_with_an_error_ends_the_evaluation_what
             gateway.add(provider="agent")
         results = await gateway.finish()
 
-    assert {result.verdict.reason for result in results} == {"claude exited with code 1: Not logged in"}
-    assert sorted(result.fault for result in results) == ["request"] * 7 + ["vendor"]
+    assert all(result.verdict.reason.startswith("claude exited with code 1: Not logged in") for result in results)
+    assert sorted(result.fault for result in results) == ["retry"] * 7 + ["vendor"]
 
 
 async def test_a_hung_agent_times_out_and_none_outlives_the_judge(programs):

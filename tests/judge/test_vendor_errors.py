@@ -184,6 +184,37 @@ async def test_requests_that_break_a_working_vendor_are_no_outage(judge, vendor)
     assert {result.fault for result in await judge.finish()} == {"retry", ""}
 
 
+@pytest.mark.parametrize("reply", [error(500), HANG], ids=["errs", "hangs"])
+async def test_one_trace_that_breaks_the_vendor_on_every_question_is_no_outage(judge, vendor, reply):
+    await judge.grade()
+    vendor.rule = lambda call: reply if "poison" in call.prompt else None
+    for number in range(13):
+        judge.add(question(f"q{number}"), {"trace": "[#1] poison"}, kind="question", timeout_ms=1500)
+
+    results = (await judge.finish())[1:]
+
+    assert {result.verdict.verdict for result in results} == {"error"}
+    assert "vendor" not in {result.fault for result in results}
+    assert sum("poison" not in call.prompt for call in vendor.calls[1:]) == 1
+    assert sum(result.verdict.cost > 0 for result in results) == 1
+
+
+async def test_many_cases_in_a_row_that_break_the_vendor_are_no_outage(judge, vendor):
+    vendor.rule = lambda call: error(500) if call.task == "poison" else None
+    for _ in range(20):
+        judge.add("poison", slots=4)
+
+    assert "vendor" not in {result.fault for result in await judge.finish()}
+
+
+async def test_a_single_question_is_enough_to_find_an_outage(judge, vendor):
+    vendor.rule = lambda call: error(503)
+
+    result = await judge.grade(question(), {"trace": "[#1] hi"}, kind="question")
+
+    assert (result.fault, result.error.failure.code) == ("vendor", "vendor_outage")
+
+
 async def test_a_refused_key_is_named_by_its_source_and_never_shown(judge, vendor):
     key = key_of("openai")
     vendor.script(error(401, f"{'x' * 280} {key} is wrong", headers={"x-echo": key}))

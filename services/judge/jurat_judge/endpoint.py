@@ -1,4 +1,4 @@
-"""One vendor under one set of credentials: retries, the rate of calls, and telling an outage from a bad request."""
+"""One vendor under one set of credentials: retries, and the rate of calls."""
 
 import asyncio
 import random
@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from jurat_common import jsondoc
-from jurat_common.judging.failures import CALLS_THAT_SHOW_AN_OUTAGE, Fault, JudgeError, timed_out
+from jurat_common.judging.failures import Fault, JudgeError, timed_out
+from jurat_common.judging.outages import OutageWatch
 from jurat_judge.faults import RATE_LIMITED, Response, VendorError, classify
 from jurat_judge.sdk import SdkClient
 from jurat_judge.throttle import Throttle
@@ -24,15 +25,16 @@ DEFAULT_TIMEOUT_MS = 300_000
 
 @dataclass(frozen=True, slots=True)
 class Deadline:
-    """The time allowed for one answer, over all of its calls."""
+    """The time and the tries allowed for one answer, over all of its calls."""
 
     timeout_ms: int
     at: float
+    tries: int
 
     @classmethod
-    def after(cls, timeout_ms: int) -> "Deadline":
+    def after(cls, timeout_ms: int, tries: int = TRIES) -> "Deadline":
         timeout_ms = timeout_ms or DEFAULT_TIMEOUT_MS
-        return cls(timeout_ms, asyncio.get_running_loop().time() + timeout_ms / 1000)
+        return cls(timeout_ms, asyncio.get_running_loop().time() + timeout_ms / 1000, tries)
 
 
 class Endpoint:
@@ -40,11 +42,11 @@ class Endpoint:
         self.provider = provider
         self.client = client
         self.throttle = Throttle()
+        self.outages = OutageWatch()
         self._key_source = key_source
         self._now = asyncio.get_running_loop().time
         self.last_used = self._now()
         self._last_answered = float("-inf")
-        self._given_up = 0
 
     async def post(
         self,
@@ -71,11 +73,11 @@ class Endpoint:
                         except VendorError as error:
                             failure = error
                         else:
-                            self._answered()
+                            self._last_answered = self._now()
                             self.throttle.grow()
                             return answer
                         if failure.fault is not Fault.RETRY:
-                            self._answered()
+                            self._last_answered = self._now()
                             raise failure
                         tries += 1
                         if failure.code == RATE_LIMITED:
@@ -85,17 +87,17 @@ class Endpoint:
                         wait = failure.retry_after + backoff * random.uniform(0.5, 1)
                         silence = self._now() - max(started, self._last_answered)
                         if (
-                            tries - rate_limits >= TRIES
+                            tries - rate_limits >= deadline.tries
                             or (rate_limits and silence > RATE_LIMIT_PATIENCE_SECONDS)
                             or self._now() + wait >= deadline.at
                         ):
-                            raise self._give_up(failure, started)
+                            raise failure
                         # The turn is kept while waiting, or new calls would run into the same limit.
                         await asyncio.sleep(wait)
         except TimeoutError:
             late = timed_out(self.provider, deadline.timeout_ms)
             late.response = failure.response if failure else None
-            raise self._give_up(late, started) from failure
+            raise late from failure
 
     async def get(self, path: str, deadline: Deadline, read: Callable[[Response], T]) -> T:
         """One try. Raises JudgeError."""
@@ -113,17 +115,3 @@ class Endpoint:
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             message = f"{self.provider} answered in a form that is not its API's; check its base URL"
             raise VendorError("vendor_unavailable", message, fault=Fault.RETRY, response=response.describe()) from error
-
-    def _answered(self) -> None:
-        self._last_answered, self._given_up = self._now(), 0
-
-    def _give_up(self, failure: JudgeError, started: float) -> JudgeError:
-        """Once call after call fails with no answer in between, the fault is the vendor's and not the call's."""
-        if self._last_answered < started:
-            self._given_up += 1
-        if self._given_up >= CALLS_THAT_SHOW_AN_OUTAGE:
-            message = f"{failure.message}. No call is getting through; try again later, or choose another judge"
-            outage = JudgeError("vendor_outage", message, fault=Fault.VENDOR, response=failure.response)
-            outage.__cause__ = failure
-            return outage
-        return failure

@@ -1,5 +1,7 @@
 """Grades with a vendor's model."""
 
+from functools import partial
+
 from jurat_common import jsondoc
 from jurat_common.judging.failures import JudgeError
 from jurat_common.judging.jobs import Job
@@ -9,11 +11,12 @@ from jurat_common.v1.results_pb2 import Verdict
 from jurat_judge.endpoint import Deadline
 from jurat_judge.faults import TOO_LARGE
 from jurat_judge.formats import Chat
-from jurat_judge.vendors import Vendors
+from jurat_judge.vendors import Vendor, Vendors
 
 # OpenAI's reasoning models refuse a temperature, also through OpenRouter, and so does Anthropic's API.
 _PROVIDERS_WITH_TEMPERATURE = ("cohere", "managed")
 _OPTIONAL_EVIDENCE = ("history", "events", "outputs")
+_TEST_TRIES = 2
 
 
 class VendorGrader:
@@ -22,9 +25,16 @@ class VendorGrader:
         self._max_tokens = max_tokens
 
     async def __call__(self, job: Job, prompt: Prompt) -> Verdict:
+        deadline = Deadline.after(job.grading.judge.timeout_ms)
+        vendor = await self._vendors.reach(job.project, job.grading.judge.provider, deadline)
+
+        async def test(job: Job, prompt: Prompt) -> Verdict:
+            return await self._grade(vendor, Deadline.after(job.grading.judge.timeout_ms, _TEST_TRIES), job, prompt)
+
+        return await vendor.endpoint.outages.grade(job, prompt, partial(self._grade, vendor, deadline), test)
+
+    async def _grade(self, vendor: Vendor, deadline: Deadline, job: Job, prompt: Prompt) -> Verdict:
         judge = job.grading.judge
-        deadline = Deadline.after(judge.timeout_ms)
-        vendor = await self._vendors.reach(job.project, judge.provider, deadline)
         price = judge.price if judge.HasField("price") else None
         chat = Chat(
             model=judge.model or vendor.model,

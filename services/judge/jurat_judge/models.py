@@ -130,5 +130,4 @@ def _as_jurat_errors() -> Iterator[None]:
     try:
         yield
     except JudgeError as error:
-        kind = Unavailable if error.code == "vendor_outage" else _ERRORS[error.fault]
-        raise kind(jsondoc.clean_text(error.message)) from error
+        raise _ERRORS[error.fault](jsondoc.clean_text(error.message)) from error

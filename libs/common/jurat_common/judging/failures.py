@@ -5,9 +5,6 @@ from typing import Any
 
 from jurat_common.durations import format_duration
 
-# More than the criteria of one step usually are, so that one answer that breaks a judge is no outage.
-CALLS_THAT_SHOW_AN_OUTAGE = 8
-
 
 class Fault(StrEnum):
     """How far a failure reaches, as in `GradingResult.fault`."""

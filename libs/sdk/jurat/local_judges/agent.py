@@ -15,8 +15,9 @@ from jurat.client.connection import Connection
 from jurat.local_judges.running import LocalJudge
 from jurat_common.errors import Refused
 from jurat_common.judging.environment import AGENT_JUDGE_MARKER, MAX_CALLS, read_limit
-from jurat_common.judging.failures import CALLS_THAT_SHOW_AN_OUTAGE, Fault, JudgeError, timed_out
+from jurat_common.judging.failures import Fault, JudgeError, timed_out
 from jurat_common.judging.jobs import Job
+from jurat_common.judging.outages import OutageWatch
 from jurat_common.judging.prompts import Prompt
 from jurat_common.judging.replies import Reply, ask_for_verdict
 from jurat_common.v1.gradings_pb2 import ExchangeLocalGradingsRequest
@@ -69,9 +70,12 @@ class AgentGrader:
     def __init__(self, env: Mapping[str, str]) -> None:
         # Claude Code refuses to start where CLAUDECODE says that it is inside another of its sessions.
         self._env = {name: value for name, value in env.items() if name != "CLAUDECODE"} | {AGENT_JUDGE_MARKER: "1"}
-        self._failures_in_a_row = 0
+        self._outages = OutageWatch()
 
     async def __call__(self, job: Job, prompt: Prompt) -> Verdict:
+        return await self._outages.grade(job, prompt, self._grade, self._grade)
+
+    async def _grade(self, job: Job, prompt: Prompt) -> Verdict:
         try:
             command = find_agent_command(self._env)
         except Refused as error:
@@ -105,10 +109,7 @@ class AgentGrader:
         output, errors = (stream.decode(errors="replace") for stream in streams)
         response = {"exit_code": process.returncode, "body": output, "stderr": errors}
         if process.returncode == 0:
-            self._failures_in_a_row = 0
             return Reply(output, lambda: response)
-        self._failures_in_a_row += 1
-        fault = Fault.VENDOR if self._failures_in_a_row >= CALLS_THAT_SHOW_AN_OUTAGE else Fault.REQUEST
         said = (errors.strip() or output.strip()).rpartition("\n")[2] or "it printed nothing"
         message = f"{name} exited with code {process.returncode}: {said}"
-        raise JudgeError("agent_failed", message, fault=fault, response=response)
+        raise JudgeError("agent_failed", message, fault=Fault.RETRY, response=response)

@@ -73,6 +73,15 @@ async def test_an_explicit_off_is_never_undone_by_a_default(start):
     assert await shown(service, "auto_evaluate") == (True, "via_project")
 
 
+async def test_the_projects_off_holds_for_a_repository_that_is_no_member_until_it_has_its_own_value(start):
+    service = await start(**MANAGED)
+    await service.save({"auto_evaluate": "off"})
+    assert await shown(service, "auto_evaluate") == (False,)
+    assert not (await service.call(pb.GetPolicyRequest())).policy.unseen.auto_evaluate
+    await service.save({"auto_evaluate": "on"}, repo=REPO)
+    assert await shown(service, "auto_evaluate") == (True,)
+
+
 async def test_turning_auto_evaluate_on_needs_a_provider(start):
     service = await start()
     for repo in ("", REPO):

@@ -13,7 +13,7 @@ from jurat_settings.definitions import REPOSITORY_SETTINGS
 from jurat_settings.names import checked_name, checked_repo
 from jurat_settings.pages import read_page
 from jurat_settings.project import Projects
-from jurat_settings.scopes import Scope, load_repositories, load_scope, lock_project, note_repositories
+from jurat_settings.scopes import Scope, fallback, load_repositories, load_scope, lock_project, note_repositories
 from jurat_settings.tables import projects, repositories
 
 _DAY_MS = 86_400_000
@@ -78,7 +78,7 @@ class Repositories:
         return pb.ProjectPolicy(
             project=name,
             repositories=map(_repository_policy, load_repositories(connection, project, repos)),
-            unseen=pb.RepositoryPolicy(**{key: project.default(key).value for key in REPOSITORY_SETTINGS}),
+            unseen=pb.RepositoryPolicy(**{key: fallback(project, key).value for key in REPOSITORY_SETTINGS}),
             deduplicate_facts=project["facts.deduplicate"],
             embeddings=project["facts.embeddings"],
             error_retention_ms=error_days and error_days * _DAY_MS,

@@ -37,7 +37,7 @@ class Scope:
         if not self.repo:
             return self.project.setting(key)
         if not self.member:
-            return Sourced(self.own[key], REPOSITORY) if key in self.own else self.project.default(key)
+            return Sourced(self.own[key], REPOSITORY) if key in self.own else fallback(self.project, key)
         if key == "auto_evaluate" and self.own.get(key) is False and key not in self.project.saved:
             # An explicit off gives way to the project's value, but never to a mere default.
             return Sourced(False, REPOSITORY)
@@ -56,6 +56,14 @@ class Scope:
             description=definition.description,
             allowed=definition.kind.allowed,
         )
+
+
+def fallback(project: Project, key: str) -> Sourced:
+    """For a repository that is no member and has no value. No default overrides the project's explicit off."""
+    default = project.default(key)
+    if key == "auto_evaluate" and default.value and project.saved.get(key) is False:
+        return project.setting(key)
+    return default
 
 
 def lock_project(connection: sa.Connection, project: str) -> None:

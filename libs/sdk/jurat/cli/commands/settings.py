@@ -10,7 +10,11 @@ from jurat.cli.output import Output, Styled, reports
 from jurat.client import Client
 
 if TYPE_CHECKING:
+    from jurat.client.repos import Repository
     from jurat.client.settings import SettingsUpdate, SettingValue
+
+_GOVERNING = {"auto_evaluate", "promotion_floor", "auto_approve"}
+_NAMED = 5
 
 _repo = click.option("--repo", metavar="NAME", default="", help="One repository, in place of the project.")
 
@@ -59,12 +63,14 @@ def set_(out: Output, words: tuple[str, ...], repo: str) -> None:
         backfill = client.queue.backfill(repo=repo) if "auto_evaluate" in values else None
         update = client.settings.update(values, repo=repo)
         _report(out, update)
-        if backfill and update.settings["auto_evaluate"].value:
+        governed = not repo and update.settings.keys() & _GOVERNING
+        repositories = list(client.repos.list()) if governed else []
+        if backfill and update.settings["auto_evaluate"].value and (repo or any(r.member for r in repositories)):
             from jurat.cli.queue_view import report_backfill
 
             report_backfill(out, backfill)
-        if not repo:
-            _note_ungoverned(out, client, update)
+        if governed:
+            _note_ungoverned(out, repositories, update)
 
 
 @command.command("unset")
@@ -92,10 +98,15 @@ def _report(out: Output, update: SettingsUpdate) -> None:
         out.line(f"{setting.key} = {setting.text}  ", Styled(f"({source_label(setting)}{was})", "dim"))
 
 
-def _note_ungoverned(out: Output, client: Client, update: SettingsUpdate) -> None:
-    if update.settings.keys() & {"auto_evaluate", "promotion_floor", "auto_approve"}:
-        members = sum(repository.member for repository in client.repos.list())
-        out.note(
-            f"The project's value governs its member repositories, of which it has {members}. "
-            "Add one with `jurat repos confirm NAME`, or set another's own value with --repo NAME."
-        )
+def _note_ungoverned(out: Output, repositories: list[Repository], update: SettingsUpdate) -> None:
+    members = sum(repository.member for repository in repositories)
+    out.note(
+        f"The project's value governs its member repositories, of which it has {members}. "
+        "Add one with `jurat repos confirm NAME`, or set another's own value with --repo NAME."
+    )
+    for key in sorted(update.settings.keys() & _GOVERNING):
+        others = [other for other in repositories if other.settings[key].value != update.settings[key].value]
+        if others:
+            named = ", ".join(f"{other.name} ({other.settings[key].text})" for other in others[:_NAMED])
+            more = f" and {len(others) - _NAMED:,} more" if len(others) > _NAMED else ""
+            out.note(Styled(f"{key} has not changed for {named}{more}.", "warn"))

@@ -116,6 +116,22 @@ async def test_past_the_daily_budget_automatic_runs_wait_for_the_next_day_and_ma
     assert await desk.runs() == []
 
 
+async def test_a_model_with_no_price_cannot_spend_without_end(desk):
+    await desk.set({"sessions.daily_budget": 5, "models.openai": "home-made"})
+    _, second = await desk.queued("one", "two")
+    unpriced = scored(cost=None)
+    unpriced["verdict"].usage.input_tokens = 100_000
+    await desk.work(unpriced)
+    assert await desk.ids() == [second]
+    assert "spent $6.51 today (in part at an assumed price" in (await desk.queue())["waiting_for"]
+
+
+async def test_a_session_with_nothing_to_score_is_not_tried_again(desk):
+    await desk.queued("one")
+    await desk.work(scored(None, "not_applicable"))
+    assert (await desk.runs(), await desk.runs("dead")) == ([], [])
+
+
 async def test_without_a_server_queued_sessions_say_so(db, clock):
     desk = Desk(await Scheduling.start(db, clock, engine="a-command"))
     await desk.queued("one")

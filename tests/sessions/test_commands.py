@@ -10,8 +10,10 @@ import urllib.request
 
 import pytest
 
+from jurat_common.errors import Unavailable
+from jurat_common.v1.sessions_pb2 import UploadChunkRequest
 from jurat_settings.built_in_catalog import QUESTIONS as CATALOG
-from tests.sessions.driver import QUESTIONS, conversation
+from tests.sessions.driver import QUESTIONS, conversation, transcript
 from tests.support.standin import HttpError, retrospective, score
 
 KEY = "sk-ant-api03-" + "Zq8" * 20
@@ -176,3 +178,30 @@ def test_traces_come_as_json_too_and_need_the_permission(clustered):
             post_traces(clustered, sent, **headers)
         with refusal.value:
             assert refusal.value.status == status
+
+
+def test_a_part_whose_answer_is_lost_is_sent_again_and_stored_once(embedded, monkeypatch):
+    sent = []
+
+    def call(request, **options):
+        response = real_call(request, **options)
+        if isinstance(request, UploadChunkRequest):
+            sent.append(request.number)
+            if len(sent) == 1:
+                raise Unavailable("the answer was lost")
+        return response
+
+    with embedded.client() as client:
+        real_call = client.connection.call
+        monkeypatch.setattr(client.connection, "call", call)
+        added = client.sessions.upload(transcript(calls=2), repo="shop")
+    assert (sent, added.tool_calls) == ([0, 0], 2)
+
+
+def test_a_projects_value_names_the_repositories_that_it_does_not_reach(embedded):
+    with embedded.client() as client:
+        client.sessions.upload(transcript(), repo="shop")
+    said = embedded.run("settings", "set", "auto_evaluate", "on", "promotion_floor", "1")
+    assert "auto_evaluate has not changed for shop (off)" in said.stderr
+    assert "promotion_floor has not changed for shop (3)" in said.stderr
+    assert "queued" not in said.stdout

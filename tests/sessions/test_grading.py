@@ -56,9 +56,11 @@ async def test_one_failed_question_fails_the_session_whatever_the_mean(desk):
     assert [session["title"] for session in await desk.listed(grades=["none"])] == ["two"]
 
 
-async def test_a_session_with_no_score_does_not_pass(desk):
-    evaluation = await desk.evaluate(await desk.add(), rule=scored(None, "insufficient_evidence"))
-    assert (evaluation["status"], evaluation["score"]["value"]) == ("failed", None)
+@pytest.mark.parametrize("outcome", ["insufficient_evidence", "not_applicable"])
+async def test_a_session_with_no_score_neither_passes_nor_fails(desk, outcome):
+    evaluation = await desk.evaluate(await desk.add(), rule=scored(None, outcome))
+    assert (evaluation["status"], evaluation["score"]["value"], evaluation["completed"]) == ("error", None, True)
+    assert evaluation["failure"]["code"] == "nothing_scored"
 
 
 @pytest.mark.parametrize("broken", ["directness", "retrospective"])

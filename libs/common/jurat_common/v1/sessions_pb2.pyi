@@ -303,8 +303,8 @@ class SessionEvaluation(_message.Message):
     id: _builtins.str
     session_id: _builtins.str
     status: _builtins.str
-    """queued, running, passed, failed, error, timed_out or cancelled. It fails when a question scores 1, or when none
-    could be scored. It is an error when a question or the retrospective is.
+    """queued, running, passed, failed, error, timed_out or cancelled. It fails when a question scores 1. It is an
+    error when a question or the retrospective is, or when no question could be scored.
     """
     completed: _builtins.bool
     """It ran to its end and needs no retry: whatever it lacks, it lacks for want of time."""

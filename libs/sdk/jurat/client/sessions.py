@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from jurat.client.options import Listener, names
 from jurat.client.session_results import AddedSession, Session, SessionEvaluation, SessionEvent, TrendPoint
 from jurat.results import from_message
 from jurat_common import jsondoc, limits, wire
-from jurat_common.errors import InvalidInput, JuratError
+from jurat_common.errors import InvalidInput, JuratError, Unavailable
 from jurat_common.ids import new_id
 from jurat_common.v1 import sessions_pb2 as pb
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from jurat_common.transcripts import Transcript, Unread
 
 _FINISH_SECONDS = 600.0
+_PAUSES_SECONDS = (0.2, 1, 3, 6)
 
 
 class Sessions:
@@ -74,7 +76,7 @@ class Sessions:
         response = connection.call(finish)
         if not response.HasField("session"):
             for chunk in transcript.chunks():
-                connection.call(pb.UploadChunkRequest(upload_id=finish.upload_id, number=finish.chunks, events=chunk))
+                self._send_part(pb.UploadChunkRequest(upload_id=finish.upload_id, number=finish.chunks, events=chunk))
                 finish.chunks += 1
             response = connection.call(finish, timeout=_FINISH_SECONDS)
         return from_message(AddedSession, response.session)
@@ -136,6 +138,15 @@ class Sessions:
     def delete(self, session_id: str) -> str:
         """Remove it with its transcript and evaluations. Returns its id."""
         return self._client.connection.call(pb.DeleteSessionRequest(id=session_id)).id
+
+    def _send_part(self, part: pb.UploadChunkRequest) -> None:
+        """A part that arrives twice is stored once, so a gateway's restart need not cost the parts before it."""
+        for pause in _PAUSES_SECONDS:
+            with contextlib.suppress(Unavailable):
+                self._client.connection.call(part)
+                return
+            time.sleep(pause)
+        self._client.connection.call(part)
 
     def _origin(self, transcript: Transcript) -> tuple[str, str]:
         """The repository and the author. Git is asked once for each folder."""

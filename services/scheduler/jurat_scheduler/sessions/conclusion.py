@@ -24,6 +24,7 @@ def conclude(ledger: Ledger, sheet: Sheet) -> None:
         session_evaluations.update().filter_by(evaluation=ledger.pk),
         completed=summary.completed,
         grade=summary.score.grade,
+        assumed_cost=sheet.assumed_cost,
         summary=summary.SerializeToString(),
     )
     choose_shown(tx, session.pk)
@@ -64,8 +65,8 @@ def _summary(ledger: Ledger, sheet: Sheet) -> pb.SessionEvaluation:
         summary.error_ids[:0] = filter(None, [ending.error_id])
     else:
         summary.reason = ledger.tx.scalar(sa.select(attempts.c.reason).filter_by(evaluation=ledger.pk))
-        if sheet.failures:
-            summary.failure.CopyFrom(sheet.failures[0])
+        if ledger.status == states.ERROR:
+            summary.failure.CopyFrom(sheet.first_failure)
     return summary
 
 

@@ -12,7 +12,7 @@ from jurat_common.judging.prompts import OUTCOMES, SESSION_PROMPT_VERSION
 from jurat_scheduler import faults, grading_results, kinds, settlement, states, verdicts
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.sessions import breakers, conclusion, runs
-from jurat_scheduler.sessions.sheet import COMMAND, FAIL, QUESTIONS, RETROSPECTIVE, Sheet
+from jurat_scheduler.sessions.sheet import COMMAND, FAIL, NOTHING_SCORED, QUESTIONS, RETROSPECTIVE, Sheet
 from jurat_scheduler.tables import gradings
 from jurat_scheduler.tables import verdicts as verdict_table
 
@@ -123,7 +123,7 @@ def _settle_attempt(ledger: Ledger, sheet: Sheet) -> None:
         revision=ledger.next_revision,
         status=status,
         reason=settlement.one_line(reason),
-        failure_code=sheet.failures[0].code if sheet.failures else "",
+        failure_code=sheet.first_failure.code if status == states.ERROR else "",
         error_ids=" ".join(sheet.scores().error_ids),
     )
 
@@ -139,5 +139,5 @@ def _outcome(sheet: Sheet) -> tuple[str, str]:
         if question.grade == FAIL:
             return states.FAILED, f"{question.id}: {question.reason}"
     if not any(question.grade for question in questions):
-        return states.FAILED, "No question could be scored."
+        return states.ERROR, NOTHING_SCORED.message
     return states.PASSED, ""

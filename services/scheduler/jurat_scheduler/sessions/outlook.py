@@ -54,13 +54,15 @@ class Outlook:
         self.plans = plans
         self.parallel, self.daily_budget = plans[""].parallel, plans[""].daily_budget
         self.running: int = tx.scalar(sa.select(sa.func.count()).select_from(runs).where(*self._in_state(RUNNING)))
-        spent = sa.select(sa.func.coalesce(sa.func.sum(evaluations.c.judge_cost), 0)).where(
+        costs = (evaluations.c.judge_cost, session_evaluations.c.assumed_cost)
+        spent = sa.select(*(sa.func.coalesce(sa.func.sum(cost), 0) for cost in costs)).where(
             session_evaluations.c.evaluation == evaluations.c.pk,
             session_evaluations.c.project == project,
             session_evaluations.c.trigger == AUTOMATIC,
             session_evaluations.c.created_at >= tx.now - tx.now % DAY_MS,
         )
-        self.spent_today: float = round(tx.scalar(spent), 10)
+        ((known, self._assumed),) = tx.rows(spent)
+        self.spent_today: float = round(known + self._assumed, 10)
         # Read after the runs: a try frees its slot and opens its breaker in one transaction.
         own = tx.rows(breakers.select().filter_by(project=project).order_by(breakers.c.opened_at, breakers.c.provider))
         self.breakers = {(breaker.provider, breaker.fingerprint): breaker for breaker in own}
@@ -89,8 +91,9 @@ class Outlook:
             return obstacle
         if automatic and self._over_budget:
             tomorrow = datetime.fromtimestamp((self._tx.now + DAY_MS) / 1000, UTC)
+            assumed = " (in part at an assumed price, for a model that has none)" if self._assumed else ""
             return (
-                f"automatic runs have spent ${self.spent_today:.2f} today, and sessions.daily_budget is "
+                f"automatic runs have spent ${self.spent_today:.2f} today{assumed}, and sessions.daily_budget is "
                 f"${self.daily_budget:g}; they go on at {tomorrow:%Y-%m-%d} 00:00 UTC"
             )
         if not_before > self._tx.now:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from jurat_common import jsondoc, wire
+from jurat_common.pricing import cost_of
 from jurat_common.v1 import sessions_pb2 as pb
 from jurat_common.v1.resolution_pb2 import ResolveSessionResponse
 from jurat_common.v1.results_pb2 import Failure, Verdict
+from jurat_common.v1.run_settings_pb2 import Price
 from jurat_scheduler import blobs, faults, verdicts
 from jurat_scheduler.sessions.tables import session_evaluations
 from jurat_scheduler.store import Row, Tx
@@ -18,8 +20,12 @@ QUESTIONS, RETROSPECTIVE = 0, 1
 COMMAND, MANUAL, AUTOMATIC = "command", "manual", "automatic"
 """What starts an evaluation."""
 PASS, WARN, FAIL = "pass", "warn", "fail"
+NOTHING_SCORED = Failure(
+    code="nothing_scored", message="No question could be scored, so the session neither passed nor failed."
+)
 
 _GRADES = {1: FAIL, 2: WARN, 3: WARN, 4: PASS, 5: PASS}
+_ASSUMED_PRICE = Price(input=5, output=25, cache_read=0.5)
 
 
 @dataclass
@@ -59,6 +65,11 @@ class Sheet:
         return [number for number in range(len(self.plan.questions)) if number not in self.answers]
 
     @property
+    def first_failure(self) -> Failure:
+        """Why an evaluation that ran to its end is an error."""
+        return self.failures[0] if self.failures else NOTHING_SCORED
+
+    @property
     def out_of_time(self) -> bool:
         return any(failure.code == faults.OutOfTime.code for failure in self.failures)
 
@@ -68,6 +79,15 @@ class Sheet:
         if self.retrospective is None or self.retrospective.verdict == verdicts.ERROR:
             return False
         return not self.failures or (self.out_of_time and len(self.answered) > 1)
+
+    @property
+    def assumed_cost(self) -> float:
+        """What the calls to a vendor's model with no known price count toward the daily budget."""
+        judge = self.plan.judge
+        if judge.provider == "managed":
+            return 0
+        unpriced = (verdict for verdict in self.verdicts if not (verdict.reused or verdict.HasField("cost")))
+        return sum(cost_of(verdict.usage, judge.provider, judge.model, _ASSUMED_PRICE) or 0 for verdict in unpriced)
 
     def questions(self, unanswered: str = "unanswered") -> list[pb.QuestionResult]:
         return [

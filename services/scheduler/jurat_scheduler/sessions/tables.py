@@ -88,6 +88,8 @@ session_evaluations = table(
     # The one that stands for its session: the newest completed one, or else the newest.
     flag("shown"),
     text("grade"),
+    # What its unpriced calls count toward the daily budget.
+    zero("assumed_cost", sa.Double),
     required("created_at", sa.BigInteger),
     # The SessionEvaluation message as lists have it.
     required("summary", sa.LargeBinary),

@@ -105,6 +105,42 @@ def test_a_continuation_joins_its_trajectory_without_the_replayed_steps(tmp_path
     assert [event.kind for event in found.transcript.events()].count("user") == 1
 
 
+def delegation(name, *references, **fields):
+    """A trajectory that calls the tool `name`, and hands work on to these sub-agents."""
+    result = {"source_call_id": "c", "content": "done", "subagent_trajectory_ref": list(references)}
+    call = {"tool_call_id": "c", "function_name": name, "arguments": {}}
+    steps = [
+        {"source": "user", "message": f"Do {name}"},
+        {"source": "agent", "tool_calls": [call], "observation": {"results": [result]}},
+    ]
+    return {"schema_version": "ATIF-v1.7", "trajectory_id": name, "steps": steps, **fields}
+
+
+def test_the_calls_of_every_sub_agent_of_a_trajectory_are_read_once(tmp_path):
+    inner = delegation("inner", {"trajectory_path": "run.filed.json"})
+    embedded = [delegation("unnamed"), inner]
+    (tmp_path / "run.filed.json").write_bytes(lines([delegation("filed", {"trajectory_path": "run.json"})]))
+    (tmp_path / "run.json").write_bytes(
+        lines([delegation("main", {"trajectory_id": "inner"}, subagent_trajectories=embedded)])
+    )
+
+    [found] = find([tmp_path])
+
+    events = list(found.transcript.events())
+    calls = [(event.agent, event.tool) for event in events if event.kind == "tool_call"]
+    assert calls == [("", "main"), ("inner", "inner"), ("filed", "filed"), ("unnamed", "unnamed")]
+    assert [event.text for event in events if event.kind == "user"] == ["Do main"]
+
+
+def test_a_trajectory_in_lines_has_its_calls_in_actions():
+    meta = {"type": "meta", "schema_version": "ATIF-v2.0", "session_id": "s"}
+    action = {"id": "c", "name": "bash", "arguments": {"cmd": "ls"}}
+    steps = [{"source": "user", "message": "List"}, {"source": "agent", "actions": [action]}]
+    for records in ([{"type": "step", "step": step} for step in steps], [{"type": "step"} | step for step in steps]):
+        [transcript] = read_bytes(lines([meta, *records]))
+        assert (transcript.header.format, transcript.header.tool_calls) == ("atif", 1)
+
+
 def test_a_continuation_outside_the_folder_is_not_read(tmp_path):
     (tmp_path / "other.json").write_bytes(lines(samples.atif()))
     (path := tmp_path / "runs" / "run.json").parent.mkdir()

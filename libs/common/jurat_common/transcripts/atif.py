@@ -12,6 +12,7 @@ from jurat_common.transcripts.records import Record, as_record, as_records, as_t
 Sibling = Callable[[str], Iterable[Any] | None]
 
 _SOURCES: dict[str, Kind] = {"system": "context", "user": "user", "agent": "assistant"}
+_DEEPEST_SUB_AGENT = 20
 
 
 def recognises(record: Record) -> bool:
@@ -30,9 +31,7 @@ def read(records: Iterable[Any], sibling: Sibling) -> Iterator[Builder]:
         part: Record | None = trajectory
         is_continuation = False
         while part:
-            for step in part["steps"]:
-                if not (is_continuation and as_record(step).get("is_copied_context")):
-                    _add_step(builder, as_record(step), sibling)
+            _add_steps(builder, part, sibling, skips_copies=is_continuation)
             totals = as_record(part.get("final_metrics"))
             part, is_continuation = _follow(builder, part.get("continued_trajectory_ref"), sibling), True
         if builder.usage is None:
@@ -47,11 +46,15 @@ def _trajectories(records: Iterable[Any]) -> Iterator[Record]:
         if recognises(record):
             if current:
                 yield current
-            current = record | {"steps": record["steps"] if isinstance(record.get("steps"), list) else []}
+            current = record | {"steps": _steps_of(record)}
         elif current:
             current["steps"].append(record.get("step", record))
     if current:
         yield current
+
+
+def _steps_of(trajectory: Record) -> list[Any]:
+    return steps if isinstance(steps := trajectory.get("steps"), list) else []
 
 
 def _follow(builder: Builder, reference: Any, sibling: Sibling) -> Record | None:
@@ -64,7 +67,37 @@ def _follow(builder: Builder, reference: Any, sibling: Sibling) -> Record | None
     return found[0] if found else None
 
 
-def _add_step(builder: Builder, step: Record, sibling: Sibling, agent: str = "") -> None:
+def _add_steps(
+    builder: Builder, trajectory: Record, sibling: Sibling, agents: tuple[str, ...] = (), *, skips_copies: bool
+) -> None:
+    """Each sub-agent follows the step that names it. An embedded one that no step names comes last."""
+    embedded = list(as_records(trajectory.get("subagent_trajectories")))
+    for step in map(as_record, _steps_of(trajectory)):
+        if skips_copies and step.get("is_copied_context"):
+            continue
+        results = as_records(as_record(step.get("observation")).get("results"))
+        _add_step(builder, step, results, agents[-1] if agents else "")
+        for reference in (named for result in results for named in as_records(result.get("subagent_trajectory_ref"))):
+            wanted = as_text(reference.get("trajectory_id"))
+            child = next((one for one in embedded if wanted and one.get("trajectory_id") == wanted), None)
+            if child is not None:
+                embedded.remove(child)
+            _add_sub_agent(
+                builder, child or _follow(builder, reference.get("trajectory_path"), sibling), sibling, agents
+            )
+    for child in embedded:
+        _add_sub_agent(builder, child, sibling, agents)
+
+
+def _add_sub_agent(builder: Builder, trajectory: Record | None, sibling: Sibling, agents: tuple[str, ...]) -> None:
+    if trajectory and len(agents) == _DEEPEST_SUB_AGENT:
+        builder.unknown += 1
+    elif trajectory:
+        name = as_text(first_of(trajectory, "trajectory_id", "session_id")) or "sub-agent"
+        _add_steps(builder, trajectory, sibling, (*agents, name), skips_copies=True)
+
+
+def _add_step(builder: Builder, step: Record, results: list[Record], agent: str) -> None:
     if (kind := _SOURCES.get(as_text(step.get("source")).lower())) is None:
         builder.unknown += 1
         return
@@ -72,19 +105,10 @@ def _add_step(builder: Builder, step: Record, sibling: Sibling, agent: str = "")
         builder.spend(tokens_in(step.get("metrics")))
     if not agent:
         builder.model = builder.model or as_text(step.get("model_name"))
-    results = as_records(as_record(step.get("observation")).get("results"))
     at_ms = as_time_ms(step.get("timestamp"))
     for event in _step_events(step, "context" if agent and kind == "user" else kind, results):
         event.agent, event.at_ms = agent, at_ms
         builder.add(event)
-    if agent:
-        return
-    for result in results:
-        for reference in as_records(result.get("subagent_trajectory_ref")):
-            if child := _follow(builder, reference.get("trajectory_path"), sibling):
-                for child_step in map(as_record, child["steps"]):
-                    if not child_step.get("is_copied_context"):
-                        _add_step(builder, child_step, sibling, as_text(child.get("session_id")) or "sub-agent")
 
 
 def _step_events(step: Record, kind: Kind, results: list[Record]) -> Iterator[Event]:

@@ -120,7 +120,7 @@ def test_loopback_is_reached_without_the_proxy(bench, server, monkeypatch, no_in
 
 
 def test_other_hosts_go_through_the_proxy_unless_no_proxy_names_them(bench, server, monkeypatch, no_inherited_proxy):
-    from jurat.worker.endpoints import proxy_for
+    from jurat_common.addresses import proxy_for
 
     monkeypatch.setenv("HTTP_PROXY", server.url)
     assert bench.run_one("http://shop.test/chat")["status"] == "passed"

@@ -1,6 +1,7 @@
 """Network addresses."""
 
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 
 def is_loopback(host: str) -> bool:
@@ -10,3 +11,16 @@ def is_loopback(host: str) -> bool:
     except ValueError:
         return host.lower().removesuffix(".").rpartition(".")[2] == "localhost"
     return address.is_loopback or address.is_unspecified
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` choose for this address. Loopback never has one."""
+    address = urlsplit(url)
+    if is_loopback(address.hostname or ""):
+        return None
+    from urllib.request import getproxies, proxy_bypass
+
+    if proxy_bypass(address.netloc.rpartition("@")[2]):
+        return None
+    proxy = getproxies().get(address.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

@@ -1,5 +1,6 @@
 """Calls to a gateway, over its REST routes with protobuf bodies."""
 
+import base64
 import contextlib
 import http.client
 import json
@@ -7,12 +8,14 @@ import socket
 import threading
 import time
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from typing import Any, cast
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from google.protobuf.message import DecodeError
 
 from jurat_common import wire
+from jurat_common.addresses import proxy_for
 from jurat_common.contracts import PROTOBUF_MEDIA_TYPE, Request, Response, method_of
 from jurat_common.errors import InvalidInput, JuratError, Unavailable, error_from_code
 
@@ -22,6 +25,13 @@ _IDLE_SECONDS = 2.0
 # A gateway says something on an open stream every few seconds.
 _SILENCE_SECONDS = 30.0
 _EVENT_STREAM = "text/event-stream"
+
+
+@dataclass(frozen=True)
+class _Proxy:
+    host: str
+    port: int
+    credentials: dict[str, str]
 
 
 class Connection:
@@ -38,9 +48,13 @@ class Connection:
         if not (api_key.isascii() and api_key.isprintable()):
             raise InvalidInput("the API key holds a character that no key has", field="api_key")
         self.url = url.rstrip("/")
-        self._kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        self._secure = address.scheme == "https"
         self._prefix = address.path.rstrip("/")
         self._authorization = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self._proxy = _find_proxy(url)
+        if self._proxy and not self._secure:
+            self._prefix = f"http://{address.netloc}{self._prefix}"
+            self._authorization |= self._proxy.credentials
         self._lock = threading.Lock()
         self._idle: list[tuple[float, http.client.HTTPConnection]] = []
         self._busy: set[http.client.HTTPConnection] = set()
@@ -102,7 +116,8 @@ class Connection:
             reusable = cutter is None
         except (OSError, http.client.HTTPException, DecodeError) as error:
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-            raise Unavailable(f"no answer from the gateway at {self.url}: {cause}") from error
+            route = f" through the proxy {self._proxy.host}:{self._proxy.port}" if self._proxy else ""
+            raise Unavailable(f"no answer from the gateway at {self.url}{route}: {cause}") from error
         finally:
             if cutter:
                 cutter.cancel()
@@ -114,12 +129,22 @@ class Connection:
                 raise Unavailable(f"the connection to {self.url} is closed")
             while self._idle and time.monotonic() - self._idle[0][0] > _IDLE_SECONDS:
                 self._idle.pop(0)[1].close()
-            link = self._idle.pop()[1] if self._idle else self._kind(self._host, self._port)
+            link = self._idle.pop()[1] if self._idle else self._new_link()
             link.timeout = timeout
             if link.sock is not None:
                 link.sock.settimeout(timeout)
             self._busy.add(link)
             return link
+
+    def _new_link(self) -> http.client.HTTPConnection:
+        kind = http.client.HTTPSConnection if self._secure else http.client.HTTPConnection
+        port = self._port or kind.default_port
+        if self._proxy is None:
+            return kind(self._host, port)
+        link = kind(self._proxy.host, self._proxy.port)
+        if self._secure:
+            link.set_tunnel(self._host, port, self._proxy.credentials)
+        return link
 
     def _give_back(self, link: http.client.HTTPConnection, *, reusable: bool) -> None:
         with self._lock:
@@ -136,6 +161,22 @@ class Connection:
             # A proxy or load balancer answers like this while the gateway restarts.
             kind = Unavailable if reply.status >= 500 else JuratError
             return kind(f"{self.url} answered {reply.status} {reply.reason}, and not as a Jurat gateway does")
+
+
+def _find_proxy(url: str) -> _Proxy | None:
+    if (proxy := proxy_for(url)) is None:
+        return None
+    # The address is not quoted back, because it may hold a password.
+    refusal = InvalidInput(f"{urlsplit(url).scheme.upper()}_PROXY must look like http://HOST:PORT")
+    try:
+        address = urlsplit(proxy)
+        port = address.port or http.client.HTTP_PORT
+    except ValueError:
+        raise refusal from None
+    if address.scheme != "http" or not address.hostname:
+        raise refusal
+    login = base64.b64encode(unquote(f"{address.username}:{address.password or ''}").encode()).decode()
+    return _Proxy(address.hostname, port, {"Proxy-Authorization": f"Basic {login}"} if address.username else {})
 
 
 def _cut(link: http.client.HTTPConnection) -> None:

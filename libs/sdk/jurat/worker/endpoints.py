@@ -4,10 +4,9 @@ import asyncio
 import contextlib
 import os
 import re
-import urllib.request
 from collections.abc import AsyncGenerator, Callable
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import aiohttp
 from pydantic import ValidationError
@@ -16,7 +15,7 @@ from jurat.worker.context import Context
 from jurat.worker.recording import too_large
 from jurat.worker.variables import variables
 from jurat_common import jsondoc, limits
-from jurat_common.addresses import is_loopback
+from jurat_common.addresses import proxy_for
 from jurat_common.credential_names import kind_of_field, names_credential_variable
 from jurat_common.documents import templates
 from jurat_common.documents.apps import ENVIRONMENT_VARIABLE, HttpApp, expand_environment
@@ -163,11 +162,3 @@ def _follow(data: Any, path: str) -> Any:
         else:
             return _MISSING
     return data
-
-
-def proxy_for(url: str) -> str | None:
-    address = urlsplit(url)
-    if is_loopback(address.hostname or "") or urllib.request.proxy_bypass(address.netloc.rpartition("@")[2]):
-        return None
-    proxy = urllib.request.getproxies().get(address.scheme)
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

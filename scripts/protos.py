@@ -8,11 +8,13 @@ import tempfile
 from pathlib import Path
 
 import google.api.annotations_pb2
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet, ServiceDescriptorProto
 
 ROOT = Path(__file__).resolve().parent.parent
 PROTOS = ROOT / "protos"
 STUBS = ROOT / "libs/common/jurat_common/v1"
 BIN = Path(sys.executable).parent
+GENERATED = '"""Generated from `protos/` by `make protos`."""\n'
 GOOGLE_API = Path(google.api.annotations_pb2.__file__).parent
 
 
@@ -33,13 +35,27 @@ def tie_requests_to_responses(stub: str) -> str:
     return stub + "\nfrom jurat_common.contracts import Request as _Request\n" if count else stub
 
 
+def call_comments(descriptors: Path) -> str:
+    """A module with the comment above each call, which the stubs leave out."""
+    lines = []
+    for file in FileDescriptorSet.FromString(descriptors.read_bytes()).file:
+        comments = {tuple(place.path): place.leading_comments for place in file.source_code_info.location}
+        for s, service in enumerate(file.service):
+            for m, method in enumerate(service.method):
+                path = (FileDescriptorProto.SERVICE_FIELD_NUMBER, s, ServiceDescriptorProto.METHOD_FIELD_NUMBER, m)
+                if comment := " ".join(comments[path].split()):
+                    lines.append(f"    '/{file.package}.{service.name}/{method.name}': {comment!r},\n")
+    return f"{GENERATED}\nCOMMENTS = {{\n{''.join(sorted(lines))}}}\n"
+
+
 def generate(module: Path, out: Path) -> dict[str, str]:
     out.mkdir()
     sources = sorted(str(path.relative_to(module)) for path in module.glob("jurat/v1/*.proto"))
     plugin = f"--plugin=protoc-gen-mypy={BIN / 'protoc-gen-mypy'}"
     protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", plugin]
+    protoc += ["--include_source_info", f"--descriptor_set_out={out / 'descriptors'}"]
     subprocess.run([*protoc, f"--python_out={out}", f"--mypy_out=quiet:{out}", *sources], cwd=module, check=True)
-    files = {"__init__.py": '"""Generated from `protos/` by `make protos`."""\n'}
+    files = {"__init__.py": GENERATED, "call_comments.py": call_comments(out / "descriptors")}
     for path in out.glob("jurat/v1/*"):
         text = path.read_text().replace("from jurat.v1 import", "from jurat_common.v1 import")
         text = re.sub(r"'jurat\.v1\.(\w+_pb2)'", r"'jurat_common.v1.\1'", text)

@@ -36,6 +36,10 @@ class Scheduler:
     async def cancel_evaluation(self, request, caller):
         return pb.CancelEvaluationResponse(evaluation={"id": request.id, "status": "cancelled"})
 
+    async def start_evaluation(self, request, caller):
+        self.requests.append(request)
+        return pb.StartEvaluationResponse(evaluation={"id": "ev_1"})
+
     async def list_evaluations(self, request, caller):
         self.requests.append(request)
         return pb.ListEvaluationsResponse()
@@ -125,6 +129,45 @@ async def test_bad_parameter_is_named(http, query):
     status, error = await refusal(await http.get(f"/v1/evaluations?{query}"))
 
     assert (status, error["field"]) == (400, "page_size")
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "advice"),
+    [
+        ({"repetitions": 3}, "repetitions", "options.repetitions?"),
+        ({"timeout_ms": 3}, "timeout_ms", "options.timeout?"),
+        ({"settings": {"budget": 1}}, "settings", "options?"),
+        ({"suite": "smoke"}, "suite", "suites?"),
+        ({"idempotencyKey": "k"}, "idempotencyKey", "idempotency_key?"),
+        ({"options": {"concurency": 2}}, "options.concurency", "options.concurrency?"),
+        ({"options": {"model": "m"}}, "options.model", "judge"),
+    ],
+)
+async def test_a_slip_that_would_drop_an_override_is_refused(http, scheduler, body, field, advice):
+    status, error = await refusal(await http.post("/v1/evaluations", json={"app": "bot"} | body))
+
+    assert (status, error["field"], scheduler.requests) == (400, field, [])
+    assert advice in error["message"]
+
+
+async def test_a_misspelt_filter_is_refused(http):
+    status, error = await refusal(await http.get("/v1/evaluations?status=failed"))
+
+    assert (status, error["field"]) == (400, "status")
+
+
+async def test_a_newer_clients_fields_are_ignored_and_the_key_may_be_a_header(http, scheduler):
+    await http.post("/v1/evaluations", json={"app": "bot", "priority": 1}, headers={"Idempotency-Key": "k"})
+    await http.post(EXCHANGE, json={"sequences": 1})
+
+    assert scheduler.requests[0] == pb.StartEvaluationRequest(app="bot", idempotency_key="k")
+    assert scheduler.requests[1].worker_id == "w"
+
+
+async def test_the_openapi_document_has_the_protos_comments(http):
+    paths = (await (await http.get("/openapi.json")).json())["paths"]
+
+    assert "idempotency key" in paths["/v1/evaluations"]["post"]["description"]
 
 
 async def test_unknown_path_and_wrong_verb_have_the_one_error_shape(http):

@@ -65,7 +65,8 @@ def method_of(request: Message) -> Method:
 
 @cache
 def all_methods() -> tuple[Method, ...]:
-    modules = [importlib.import_module(f"{v1.__name__}.{found.name}") for found in pkgutil.iter_modules(v1.__path__)]
+    stubs = [found.name for found in pkgutil.iter_modules(v1.__path__) if found.name.endswith("_pb2")]
+    modules = [importlib.import_module(f"{v1.__name__}.{name}") for name in stubs]
     return tuple(_method_taking(rpc.input_type) for module in modules for rpc in _rpcs(module.DESCRIPTOR))
 
 

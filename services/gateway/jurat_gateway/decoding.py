@@ -10,7 +10,9 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from jurat_common import jsondoc, wire
+from jurat_common.contracts import method_of
 from jurat_common.errors import InvalidInput, TooLarge
+from jurat_gateway.stray_keys import refuse_slips
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?P<fraction>(\.[0-9]+)?([eE][+-]?[0-9]+)?)")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -26,14 +28,19 @@ def from_protobuf(kind: type[wire.AnyMessage], body: bytes) -> wire.AnyMessage:
 
 
 def from_json(kind: type[wire.AnyMessage], body: bytes) -> wire.AnyMessage:
-    return wire.from_json(kind, jsondoc.parse(body, where="the body")) if body else kind()
+    data = jsondoc.parse(body, where="the body") if body else {}
+    # People do not type the worker protocol, and a worker may be newer than its gateway.
+    if method_of(kind()).permission != "worker":
+        refuse_slips(kind.DESCRIPTOR, data)
+    return wire.from_json(kind, data)
 
 
 def from_parameters(kind: type[wire.AnyMessage], parameters: Iterable[tuple[str, str]]) -> wire.AnyMessage:
-    """Read the parameters of a path or query. A dotted name reaches into a message, and unknown names are ignored."""
+    """Read the parameters of a path or query. A dotted name reaches into a message."""
     data: dict[str, Any] = {}
     for name, text in parameters:
         _place(data, kind.DESCRIPTOR, name, text, name)
+    refuse_slips(kind.DESCRIPTOR, data)
     return wire.from_json(kind, data)
 
 
@@ -41,6 +48,7 @@ def _place(data: dict[str, Any], descriptor: Any, name: str, text: str, place: s
     head, _, rest = name.partition(".")
     field = descriptor.fields_by_name.get(head)
     if field is None:
+        data[head] = text
         return
     if field.message_type is not None:
         if not rest or field.is_repeated:

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from jurat_common import limits, wire
 from jurat_common.contracts import HttpRule, Method, all_methods
+from jurat_common.v1.call_comments import COMMENTS
 from jurat_gateway.event_stream import EVENT_STREAM_MEDIA_TYPE
 from jurat_gateway.exchange import JSON_MEDIA_TYPE
 
@@ -112,6 +113,8 @@ def _operation(method: Method, rule: HttpRule, schemas: _Schemas) -> Json:
         "parameters": parameters,
         "responses": {"200": _success(method, rule, schemas)} | errors,
     }
+    if method.grpc_path in COMMENTS:
+        operation["description"] = COMMENTS[method.grpc_path]
     if rule.has_body:
         operation["requestBody"] = _content(schemas.object(others, sent=True))
     else:

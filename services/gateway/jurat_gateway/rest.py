@@ -91,6 +91,8 @@ class RestApp:
         # The key comes first, so that a stranger's body is never read.
         access = await self.gateway.admit_bearer(exchange.header(b"authorization"))
         request = await _read_request(method, rule, exchange)
+        if (key := exchange.header(b"idempotency-key")) and hasattr(request, "idempotency_key"):
+            request.idempotency_key = request.idempotency_key or key
         if method.streams:
             if (cursor := exchange.header(b"last-event-id")) and hasattr(request, "cursor"):
                 request.cursor = cursor

@@ -89,6 +89,21 @@ async def test_regrading_asks_only_what_is_new_unless_fresh(scheduling, fresh, c
     assert (judge.answered, await scheduling.counts(second)) == (calls, {"passed": 6})
 
 
+async def test_regrading_a_partial_regrade_still_has_every_observation_and_verdict(scheduling):
+    worker = await scheduling.worker()
+    first = await scheduling.start_evaluation()
+    await scheduling.finish(worker, scheduling.judge())
+    cancelled = await scheduling.regrade(first)
+    await scheduling.cancel(cancelled)
+
+    judge, again = scheduling.judge(), await scheduling.regrade(cancelled)
+    await worker.exchange()
+
+    assert [len(given.stored.steps) for given in worker.held.values()] == [1, 1, 1]
+    await scheduling.finish(worker, judge)
+    assert (judge.answered, await scheduling.counts(again)) == (0, {"passed": 3})
+
+
 @pytest.mark.parametrize(
     ("repetitions", "answer", "calls"), [(1, "an answer", 0), (1, "another", 3), (2, "an answer", 6)]
 )

@@ -40,9 +40,15 @@ def reusable_verdicts(ledger: Ledger, attempts: Iterable[Row]) -> list[Verdict]:
     for attempt in attempts:
         if (suite := ledger.suite(attempt.suite)).reuses_verdicts:
             by_suite[suite.suite_id].append((attempt.case_id, attempt.repetition))
+    # The newer evaluation comes last, so that its verdict wins where both have one.
+    sources = dict.fromkeys(pk for pk in (ledger.regrade_of, ledger.reuse_from) if pk is not None)
+    return [verdict for source in sources for verdict in _verdicts_in(ledger.tx, source, by_suite)]
+
+
+def _verdicts_in(tx: Tx, evaluation: int, by_suite: dict[str, list[tuple[str, int]]]) -> list[Verdict]:
     places = [
         position
         for suite_id, wanted in by_suite.items()
-        for position in positions(ledger.tx, ledger.reuse_from, suite_id, wanted).values()
+        for position in positions(tx, evaluation, suite_id, wanted).values()
     ]
-    return [verdicts.from_row(row) for row in verdicts.of_attempts(ledger.tx, ledger.reuse_from, places)]
+    return [verdicts.from_row(row) for row in verdicts.of_attempts(tx, evaluation, places)]

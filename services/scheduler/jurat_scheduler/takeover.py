@@ -54,8 +54,7 @@ def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) 
     if request.worker_id or executed < source.total:
         plan = _with_present_apps(tx, source, plan, request.worker_id)
     # A regrade that was cut short goes on regrading, as long as what it regrades is there.
-    regraded = sa.select(evaluations.c.pk).where(evaluations.c.pk == source.regrade_of)
-    regrade_of = tx.scalar(regraded) if tally.not_started or tally.interrupted else None
+    regrade_of = _regraded(tx, source) if tally.not_started or tally.interrupted else None
     restarted = 0 if regrade_of else tx.scalar(sa.select(sa.func.count()).where(own, carry_over.STARTED_IN_VAIN))
     return Order(
         plan=plan,
@@ -84,12 +83,20 @@ def _regrade_order(tx: Tx, *, project: str, request: pb.RegradeEvaluationRequest
             order.plan.worker_id = request.worker_id
     else:
         filters = Filters(request.cases, request.tags) or order.plan.filters
-        order.plan, order.regrade_of = _present(tx, source, order.plan, request.worker_id, filters), source.pk
+        order.plan = _present(tx, source, order.plan, request.worker_id, filters)
+        # A regrade that was filtered or cut short has only some of the observations; what it regraded has them all.
+        order.regrade_of = _regraded(tx, source) or source.pk
     for suite in order.plan.suites:
         suite.declaration.needs_provider = False
         if not request.judge_only:
             suite.declaration.earlier.MergeFrom(before[suite.id].declaration.earlier)
     return order
+
+
+def _regraded(tx: Tx, source: Row) -> int | None:
+    """The evaluation whose observations `source` graded again, unless it has been deleted."""
+    pk: int | None = tx.scalar(sa.select(evaluations.c.pk).where(evaluations.c.pk == source.regrade_of))
+    return pk
 
 
 def _ended(tx: Tx, project: str, evaluation_id: str, options: RunOptions) -> tuple[Row, Sequence[Row]]:

@@ -86,4 +86,4 @@ def _waiting_for(tx: Tx, row: Row) -> str:
         return f"no worker of {place} is online; start one with `jurat worker FILE`"
     if not apps.workers_online(tx, row.project, suite.app, row.environment, "" if suite.authored else suite.version):
         return f"no worker of {place} has this version of suite {suite.suite_id!r}"
-    return f"the workers of {place} have no free slot yet"
+    return f"no worker of {place} has taken it yet"

@@ -48,7 +48,9 @@ async def require_current(db: Database, schemas: Sequence[Schema]) -> None:
     """Raise Refused unless this code can work on the store as it is."""
     if outdated := await db.read(lambda connection: _outdated(connection, schemas)):
         services = ", ".join(schema.service for schema in outdated)
-        raise Refused(f"the store's tables for {services} are older than this release needs; run `jurat migrate`")
+        raise Refused(
+            f"the store's tables for {services} are missing, or older than this release needs; run `jurat migrate`"
+        )
 
 
 def _outdated(connection: sa.Connection, schemas: Sequence[Schema]) -> list[Schema]:

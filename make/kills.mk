@@ -1,0 +1,5 @@
+.PHONY: test-kills
+
+# SEED=N repeats an earlier round's moments.
+test-kills: setup system-packages
+	$(BIN)/pytest -rP --show-capture=stdout tests/behaviour/many_kills.py $(ARGS)

@@ -1,0 +1,117 @@
+"""Processes that die, stall or come back, as the commands show them."""
+
+import json
+import signal
+
+import pytest
+
+from jurat_common.v1.workers_pb2 import ListWorkersRequest
+from tests.behaviour.kills import kill_and_resume
+from tests.behaviour.project import Project, counts, numbered
+from tests.support.cluster import reserve_ports
+from tests.support.servers import wait_until
+from tests.support.standin import HANG
+
+
+def test_kills_at_random_moments_lose_nothing_and_repeat_little(project, vendor):
+    kills = 3 if project.deployment.kind == "embedded" else 1
+    kill_and_resume(project, vendor, cases=150, kills=kills, seed=4)
+
+
+def test_hung_judge_calls_give_up_their_slots_at_the_deadline(project, vendor):
+    vendor.script(HANG, HANG)
+    project.suite(*numbered("a", 7), criteria=["Is polite."])
+
+    result = project.json("run", "--judge-concurrency", 2, "--timeout", "4s", code=2)
+
+    assert (result["status"], result["counts"], len(vendor.calls)) == ("timed_out", counts(ungraded=7), 2)
+    wait_until(lambda: vendor.in_flight == 0, "the hung calls to be dropped")
+    assert project.json("resume", "last", "--timeout", "5m")["counts"] == counts(passed=7)
+
+
+class Server:
+    """`jurat serve` with short leases, on a port that it keeps across restarts."""
+
+    def __init__(self, deployment, store, monkeypatch):
+        self.deployment, self.port = deployment, reserve_ports()
+        self.env = store | {"JURAT_ADMIN_KEY": "the-admin-key", "JURAT_LEASE_MS": "4000"}
+        assert not store or deployment.run("migrate", env=store).returncode == 0
+        monkeypatch.setenv("JURAT_API_KEY", "the-admin-key")
+        monkeypatch.setenv("JURAT_URL", self.start()["url"])
+        self.client = deployment.client()
+
+    def start(self):
+        self.process = self.deployment.start("serve", "--port", self.port, "--json", env=self.env)
+        return json.loads(self.process.stdout.readline())
+
+    def add_worker(self):
+        known = self.workers()
+        worker = self.deployment.start("worker", "jurat.yaml")
+        wait_until(lambda: self.workers() - known, "the worker to register")
+        return worker
+
+    def workers(self):
+        return {worker.id for worker in self.client.connection.call(ListWorkersRequest()).workers}
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def server(request, embedded, monkeypatch):
+    url = request.param == "postgresql" and request.getfixturevalue("postgres").new_database()
+    return Server(embedded, {"JURAT_DATABASE_URL": url} if url else {}, monkeypatch)
+
+
+def test_another_worker_takes_over_and_the_stalled_ones_late_report_changes_nothing(server, vendor):
+    project = Project(server.deployment)
+    project.suite("wait", "b", criteria=["Is polite."], replayable=True, defaults={"concurrency": 1})
+    stalled = server.add_worker()
+    (stalled_id,) = server.workers()
+    running = server.deployment.start("run", "--app", "main", "--json")
+    project.wait_for_call("wait")
+
+    stalled.send_signal(signal.SIGSTOP)
+    project.write("go")
+    server.add_worker()
+    result = json.loads(running.communicate(timeout=60)[0])
+    assert (result["counts"], result["errors"], project.calls()) == (counts(passed=2), [], ["wait", "wait", "b"])
+
+    assert stalled_id not in server.workers()
+    stalled.send_signal(signal.SIGCONT)
+    wait_until(lambda: stalled_id in server.workers(), "the stalled worker to come back")
+    stalled.terminate()
+    assert stalled.wait(60) == 0
+    assert (project.json("show", "last"), len(vendor.calls)) == (result, 2)
+
+
+@pytest.mark.parametrize("server", ["postgresql"], indirect=True)
+def test_a_killed_workers_attempt_is_an_error_and_another_runs_the_rest(server):
+    project = Project(server.deployment)
+    project.suite("wait", "b", defaults={"concurrency": 1})
+    killed = server.add_worker()
+    running = server.deployment.start("run", "--app", "main", "--json")
+    project.wait_for_call("wait")
+
+    killed.kill()
+    server.add_worker()
+
+    result = json.loads(running.communicate(timeout=60)[0])
+    assert (running.returncode, result["counts"], project.calls()) == (2, counts(passed=1, error=1), ["wait", "b"])
+    assert [error["phase"] for error in result["errors"]] == ["execution"]
+
+
+@pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+def test_a_worker_and_a_waiting_command_outlive_a_killed_server(server):
+    project = Project(server.deployment)
+    project.suite("a", "wait", "z", criteria=["Is polite."], defaults={"concurrency": 1})
+    worker = server.add_worker()
+    running = server.deployment.start("run", "--app", "main", "--json")
+    project.wait_for_passes(server.client, 1)
+    project.wait_for_call("wait")
+
+    server.process.kill()
+    server.process.wait()
+    project.write("go")
+    wait_until(lambda: "Lost the connection" in worker.stderr.readline(), "the worker to notice")
+    server.start()
+
+    result = json.loads(running.communicate(timeout=60)[0])
+    assert (running.returncode, result["counts"], project.calls()) == (0, counts(passed=3), ["a", "wait", "z"])

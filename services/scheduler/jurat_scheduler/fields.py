@@ -1,11 +1,16 @@
 """Checks and encodings of the small values that requests bring."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from jurat_common import limits
+from jurat_common.columns import Text
 from jurat_common.errors import InvalidInput, TooLarge
 
 _TAG_SEPARATOR = "\x1f"
@@ -66,9 +71,24 @@ def has_word(column: sa.Column[str], word: str) -> sa.ColumnElement[bool]:
     return sa.and_(column != "", (" " + column + " ").contains(f" {limit_name(word, 'error_id')} ", autoescape=True))
 
 
+class _Folded(sa.sql.functions.FunctionElement[str]):
+    """Text as LIKE needs it to ignore letter case. SQLite's does so by itself, in half the time without `lower`."""
+
+    inherit_cache = True
+    type = Text()
+
+
+@compiles(_Folded)
+def _compile_folded(element: _Folded, compiler: SQLCompiler, **options: Any) -> str:
+    text = compiler.process(element.clauses, **options)
+    return text if compiler.dialect.name == "sqlite" else f"lower({text})"
+
+
 def contains_text(columns: Iterable[sa.Column[str]], text: str) -> sa.ColumnElement[bool]:
     """Any of the columns holds the text, in any letter case."""
     limit_name(text, "search")
     # SQLite folds only ASCII letters, so the usual spellings of other text are each looked for.
     spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
-    return sa.or_(*(column.icontains(spelling, autoescape=True) for column in columns for spelling in spellings))
+    escaped = (re.sub("[%_/]", r"/\g<0>", spelling) for spelling in spellings)
+    patterns = [_Folded(sa.literal(f"%{spelling}%", Text)) for spelling in escaped]
+    return sa.or_(*(_Folded(column).like(pattern, escape="/") for column in columns for pattern in patterns))

@@ -1,0 +1,5 @@
+.PHONY: chaos
+
+chaos: setup
+	scripts/system-packages.sh postgresql nats
+	$(BIN)/python -m tests.chaos.trial $(ARGS)

@@ -47,7 +47,9 @@ def test_folder_with_the_users_files_keeps_its_mode_and_hides_only_the_store(tmp
     prepare_home(tmp_path)
 
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o755
-    assert "*" not in (tmp_path / ".gitignore").read_text().split()
+    ignored = (tmp_path / ".gitignore").read_text().split()
+    assert "*" not in ignored
+    assert {"/jurat.db*", "/secret.key"} <= set(ignored)
 
 
 def test_engine_is_private_and_leaves_nothing_running(tmp_path, capfd):

@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 Work = Callable[[sa.Connection], Result]
 
 SQLITE_FILE = "jurat.db"
+SECRET_FILE = "secret.key"
+"""Beside the SQLite file, and needed to read the vendors' keys in it."""
 _THREADS = 8
 _LOCK_WAIT_S = 120
 
@@ -28,6 +30,8 @@ class Database(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.write_failure: Unavailable | None = None
+        """The last write that the disk did not take, which trying again does not mend."""
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="store")
 
     async def read(self, work: Work[Result]) -> Result:
@@ -88,8 +92,7 @@ class Sqlite(Database):
 
     async def write(self, work: Work[Result], *, long: bool = False) -> Result:
         # Shielded, because a cancelled caller must not leave the writer in the middle of a transaction.
-        with self._faults():
-            return await asyncio.shield(self._write(work, long))
+        return await asyncio.shield(self._write_noting_failure(work, long))
 
     async def release_space(self) -> None:
         def vacuum() -> None:
@@ -115,6 +118,15 @@ class Sqlite(Database):
         with self._engine.connect() as connection:
             _driver(connection).execute("BEGIN")
             return work(connection)
+
+    async def _write_noting_failure(self, work: Work[Result], long: bool) -> Result:
+        try:
+            with self._faults():
+                return await self._write(work, long)
+        except Unavailable as error:
+            if not _is_busy(error.__cause__):
+                self.write_failure = error
+            raise
 
     async def _write(self, work: Work[Result], long: bool) -> Result:
         async with self._turn:
@@ -143,7 +155,7 @@ class Sqlite(Database):
                 _driver(self._writer).execute("BEGIN IMMEDIATE")
                 return self._writer
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                if not _is_busy(error) or time.monotonic() > give_up_at:
                     raise
             await asyncio.sleep(random.uniform(0.001, 0.01))
 
@@ -158,6 +170,10 @@ class Sqlite(Database):
             connection.close()
             raise
         return connection
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return isinstance(error, sqlite3.OperationalError) and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
 
 
 def _driver(connection: sa.Connection) -> sqlite3.Connection:

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from jurat_common import limits
 from jurat_common.bus import Subject
 from jurat_common.calls import Caller
-from jurat_common.errors import InvalidInput
+from jurat_common.errors import InvalidInput, Refused, Unavailable
 from jurat_common.v1 import evaluations_pb2 as pb
 from jurat_scheduler import attempt_pages, lookup, views
-from jurat_scheduler.store import POLL_S, Store, Tx
+from jurat_scheduler.store import POLL_S, Row, Store, Tx
 from jurat_scheduler.sweeper import Sweeper
 from jurat_scheduler.tables import attempts
 
@@ -33,6 +33,7 @@ class Progress:
     ) -> AsyncIterator[pb.WatchEvaluationResponse]:
         cursor, bus, sent = _parse(request.cursor), self._store.runtime.bus, None
         watched = await self._store.read(lambda tx: lookup.evaluation(tx, caller.project, request.id))
+        earlier_failure = self._store.runtime.db.write_failure
         with (
             bus.wakeup(Subject.ATTEMPTS_MOVED, evaluation_id=watched.id) as moved,
             bus.wakeup(Subject.EVALUATION_ENDED, evaluation_id=watched.id) as ended,
@@ -48,9 +49,18 @@ class Progress:
                     yield update
                 if update.evaluation.HasField("finished_at_ms"):
                     return
+                self._require_writable(watched, earlier_failure)
                 if cursor[1] == _ALL:
                     await ended.sleep(_PACE_S)
                     await moved.sleep(POLL_S)
+
+    def _require_writable(self, watched: Row, earlier_failure: Unavailable | None) -> None:
+        """On a full disk not even the deadline can be stored, so a command would wait for ever. A server does wait."""
+        runtime = self._store.runtime
+        failure = runtime.db.write_failure
+        if failure and failure is not earlier_failure and runtime.engine and watched.engine == runtime.engine:
+            advice = f"`jurat resume {watched.id}` runs the rest" if watched.kind == lookup.SUITES else "run it again"
+            raise Refused(f"{failure.message}. What was stored is kept: once the store can be written, {advice}")
 
 
 def _parse(cursor: str) -> Cursor:

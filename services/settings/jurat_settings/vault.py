@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jurat_common.database import SECRET_FILE
 from jurat_common.errors import Refused
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-SECRET_FILE = "secret.key"
 _NONCE_BYTES = 12
 
 

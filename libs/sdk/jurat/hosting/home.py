@@ -1,5 +1,6 @@
 """The folder that holds the embedded store."""
 
+import errno
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from jurat_common.errors import Refused
 
 FOLDER_NAME = ".jurat"
+_OWN_FILES = "/.gitignore\n/engines/\n/jurat.db*\n/reported-errors/\n/secret.key\n"
 
 
 def find_home() -> Path:
@@ -26,10 +28,24 @@ def prepare_home(home: Path) -> None:
         dedicated = not any(home.iterdir())
         if dedicated and _is_own_folder(home):
             home.chmod(0o700)
-        with suppress(FileExistsError), (home / ".gitignore").open("x") as ignore:
-            ignore.write("*\n" if dedicated else "/.gitignore\n/engines/\n/jurat.db*\n/reported-errors/\n")
+        with suppress(FileExistsError):
+            _write_new(home / ".gitignore", "*\n" if dedicated else _OWN_FILES)
+        if not os.access(home, os.W_OK):
+            cause = errno.EROFS if os.statvfs(home).f_flag & os.ST_RDONLY else errno.EACCES
+            raise OSError(cause, os.strerror(cause))
     except OSError as error:
         raise unwritable(home, error) from error
+
+
+def _write_new(path: Path, text: str) -> None:
+    file = path.open("x")
+    try:
+        with file:
+            file.write(text)
+    except OSError:
+        # An empty file that a full disk left would never be written again.
+        path.unlink()
+        raise
 
 
 def unwritable(home: Path, error: OSError) -> Refused:

@@ -1,11 +1,13 @@
 """`client.errors`: the project's occurrences, and their groups."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jurat.client import Client
 from jurat.results import Failure, Occurrence, from_message
 from jurat_common import limits
+from jurat_common.errors import Unavailable
 from jurat_common.v1 import errors_pb2 as pb
 from jurat_common.v1.evaluations_pb2 import GetEvaluationRequest
 
@@ -50,6 +52,12 @@ class Errors:
         """The id of an occurrence stands for its group."""
         request = pb.ResolveErrorGroupRequest(id=group_id, reopen=reopen)
         return from_message(ErrorGroup, self._client.connection.call(request).group)
+
+    def catch_up(self) -> None:
+        """Have the embedded engine remove the errors of what was deleted, as it may end before it gets to them."""
+        if self._client.url is None:
+            with suppress(Unavailable):
+                self._client.connection.call(pb.ListErrorsRequest(brief=True, page_size=1))
 
     def _evaluation_id(self, evaluation: str) -> str:
         """Understands `last`, and refuses a mistyped id, which would otherwise seem to have had no errors."""

@@ -60,7 +60,9 @@ class Evaluations:
 
     def delete(self, evaluation_id: str) -> str:
         """Returns the id. Raises Refused while the evaluation runs."""
-        return self._client.connection.call(evaluations_pb2.DeleteEvaluationRequest(id=evaluation_id)).id
+        deleted = self._client.connection.call(evaluations_pb2.DeleteEvaluationRequest(id=evaluation_id)).id
+        self._client.errors.catch_up()
+        return deleted
 
     def attempts(
         self,

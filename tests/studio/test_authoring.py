@@ -147,6 +147,18 @@ def test_an_edit_over_someone_elses_is_refused_and_a_bad_row_is_named(project, b
     expect(page.locator("tbody .row-link")).to_have_text(["one", "two"])
 
 
+def test_a_case_on_a_later_page_is_edited_and_deleted_without_touching_the_others(project):
+    version = author(project, *({"id": f"c{number}", "input": "a"} for number in range(60)), criteria=[HELPFUL])
+    for case in ("c55", "c3"):
+        assert f'value="{case}"' in project.fetch(f"/authoring/case?app=shout&suite=polite&case={case}&page=50").text
+    form = {"id": "c55", "input": "b", "base_version": version}
+    saved = project.fetch("/authoring/case?app=shout&suite=polite&case=c55&page=50", form)
+    assert saved.headers["location"] == SUITE + "&page=50"
+    project.fetch("/authoring/case/delete?app=shout&suite=polite&case=c0", {})
+    cases = project.call(suites_pb2.ListCasesRequest(version=stored_version(project))).cases
+    assert [jsondoc.load(case.document)["input"] for case in cases] == ["a"] * 54 + ["b"] + ["a"] * 4
+
+
 def test_a_criterion_is_tried_on_a_stored_answer_and_added_to_the_suite(project, browse, studio_vendor):
     author(project, {"id": "thanks", "input": "thank you"}, criteria=[HELPFUL])
     evaluate(project, "shout")

@@ -161,6 +161,14 @@ def test_a_question_is_versioned_and_an_outdated_edit_is_refused(studio, browse)
     expect(field_of(page, "Instruction").get_by_role("alert")).to_contain_text("{{rubric}}")
 
 
+def test_a_new_question_cannot_take_the_id_of_another(studio):
+    project = studio.new_project()
+    form = {"category": "quality", "question": "Documented?", "rubric": "5: yes", "enabled": "on", "base_version": 0}
+    assert "already has a question" in project.fetch("/settings/catalog/questions", form | {"id": "directness"}).text
+    assert project.fetch("/settings/catalog/questions", form | {"id": "docs"}).status == 303
+    assert "Documented?" in project.fetch("/settings/catalog").text
+
+
 def test_a_key_is_shown_once_and_stops_working_when_revoked(studio, browse):
     page = browse(studio.new_project())
     page.goto("/settings/keys")

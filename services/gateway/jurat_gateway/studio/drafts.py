@@ -50,8 +50,8 @@ async def find_suite(visit: Visit) -> tuple[list[pb.App], pb.Suite]:
     raise NotFound(f"app {name!r} has no authored suite {suite_id!r}")
 
 
-async def stored_cases(visit: Visit, version: str) -> AsyncIterator[pb.Case]:
-    request = pb.ListCasesRequest(version=version, page_size=limits.PAGE_SIZE)
+async def stored_cases(visit: Visit, version: str, page_token: str = "") -> AsyncIterator[pb.Case]:
+    request = pb.ListCasesRequest(version=version, page_size=limits.PAGE_SIZE, page_token=page_token)
     while True:
         page = await visit.call(request)
         for case in page.cases:

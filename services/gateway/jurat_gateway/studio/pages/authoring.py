@@ -122,10 +122,13 @@ async def case_page(visit: Visit) -> Response:
     if not (wanted := visit.query("case")):
         visit.require("studio:write")
         return await visit.page("authoring/case.html", suite=suite, case={}, fields=suite_forms.case_fields({}))
-    async for stored in stored_cases(visit, suite.version):
-        if stored.id == wanted:
-            case = jsondoc.load(stored.document)
-            return await visit.page("authoring/case.html", suite=suite, case=case, fields=suite_forms.case_fields(case))
+    # The link names the page that listed the case. Others' edits may have moved it since.
+    for start in dict.fromkeys([visit.query("page"), ""]):
+        async for stored in stored_cases(visit, suite.version, start):
+            if stored.id == wanted:
+                case = jsondoc.load(stored.document)
+                fields = suite_forms.case_fields(case)
+                return await visit.page("authoring/case.html", suite=suite, case=case, fields=fields)
     raise NotFound(f"suite {suite.id!r} has no case {wanted!r}")
 
 
@@ -140,7 +143,7 @@ async def save_case(visit: Visit) -> Response:
         draft.cases[place : place + 1] = [suite_forms.read_case(fields)]
         await draft.save(visit)
     another = url("authoring", "case", app=draft.app, suite=draft.id)
-    return visit.done("Case saved", go=another if "another" in fields else _address(draft))
+    return visit.done("Case saved", go=another if "another" in fields else _address(draft, visit.query("page")))
 
 
 @routes.post("/authoring/case/delete")
@@ -153,8 +156,8 @@ async def delete_case(visit: Visit) -> Response:
     return visit.done("Case deleted", go=_address(draft))
 
 
-def _address(draft: Draft) -> str:
-    return url("authoring", app=draft.app, suite=draft.id)
+def _address(draft: Draft, page: str = "") -> str:
+    return url("authoring", app=draft.app, suite=draft.id, page=page)
 
 
 async def _upload(visit: Visit) -> UploadFile | None:

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from jurat_common.errors import InvalidInput, NotFound
+from jurat_common.errors import Conflict, InvalidInput, NotFound
 from jurat_common.v1 import catalog_pb2 as pb
 from jurat_gateway.studio.visit import Routes, Visit
 
@@ -47,7 +47,12 @@ async def save_question(visit: Visit) -> Response:
         enabled="enabled" in fields,
         base_version=_base_version(fields),
     )
-    saved = (await visit.call(request)).question
+    try:
+        saved = (await visit.call(request)).question
+    except Conflict as error:
+        if request.base_version:
+            raise
+        raise Conflict(f"the catalog already has a question {request.id!r}; choose another id", field="id") from error
     return visit.done(f"{saved.id} is at version {saved.version}", go=_CATALOG)
 
 

@@ -80,7 +80,8 @@ class _Forwarding(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with suppress(*_LOST):
             if self.path.endswith(":exchange"):
-                return self._exchange(body)
+                self._exchange(body)
+                return
             if (self.command, self.path) == ("POST", "/v1/workers"):
                 self.server.registrations[RegisterWorkerRequest.FromString(body).worker_id] += 1
             with self._link() as link:

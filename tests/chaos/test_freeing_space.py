@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -115,3 +116,16 @@ def test_retention_and_delete_free_the_space_and_leave_successors_whole(local, s
     for evaluation in (resumed, again):
         client.evaluations.delete(evaluation.id)
     wait_until(lambda: store.size() < empty + 2 * MB, "the store to be as small as a new one")
+
+
+def test_deleting_a_session_shrinks_the_files(local):
+    store = SqliteStore(local.folder / ".jurat")
+    turns = [{"role": role, "content": os.urandom(50_000).hex()} for role in ("user", "assistant") * 40]
+    local.write("session.json", json.dumps({"messages": turns}))
+    local.text("sessions", "add", "session.json", "--repo", "shop")
+    full = store.size()
+
+    local.text("sessions", "delete", "last")
+
+    assert full > 4 * MB
+    assert store.size() < 1 * MB

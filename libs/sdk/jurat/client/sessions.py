@@ -137,7 +137,9 @@ class Sessions:
 
     def delete(self, session_id: str) -> str:
         """Remove it with its transcript and evaluations. Returns its id."""
-        return self._client.connection.call(pb.DeleteSessionRequest(id=session_id)).id
+        deleted = self._client.connection.call(pb.DeleteSessionRequest(id=session_id)).id
+        self._client.errors.catch_up()
+        return deleted
 
     def _send_part(self, part: pb.UploadChunkRequest) -> None:
         """A part that arrives twice is stored once, so a gateway's restart need not cost the parts before it."""

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -28,6 +30,27 @@ def test_a_case_shows_the_conversation_and_how_each_step_was_graded(browse, seed
     expect(page.locator("#debugging details[open]")).to_contain_text('"state": "partial"')
     page.keyboard.press("j")
     expect(page.get_by_role("heading", level=1)).to_have_text("group")
+
+
+def test_one_key_leads_from_failure_to_failure(browse, seeded):
+    page = browse(seeded)
+    page.goto(f"/evaluations/{seeded.failed.id}/attempts/0")
+    for case in ("baggage-skis", "pets-cabin", "return"):
+        page.wait_for_load_state()
+        page.keyboard.press("n")
+        expect(page.locator(".heading .title")).to_have_text(f"{case}Failed")
+    expect(page.get_by_role("link", name="Next failure")).to_have_count(0)
+
+
+def test_a_huge_answer_is_shortened_on_the_page_and_whole_in_the_json(studio):
+    project, answer = studio.new_project(), "start\0" + "word " * 400_000 + "finish"
+    suite = Suite(id="s", checks=[{"contains": "word"}], cases=[Case(id="a", input="Go on")])
+    with project.worker(App("talker", run=lambda input: answer, suites=[suite])):
+        address = f"/evaluations/{evaluate(project, 'talker').id}/attempts/0"
+    html = project.fetch(address).text
+    assert len(html) < 100_000
+    assert all(text in html for text in ("start␀word", "characters not shown", "word finish"))
+    assert json.loads(project.fetch(f"{address}/json").body)["attempt"]["steps"][0]["answer"] == answer
 
 
 def test_a_quote_that_the_evidence_lacks_is_flagged(seeded):

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.support.studio_seed import Assistant, evaluate, travel_app
+
 
 def test_history_lists_each_evaluation_with_its_figures(browse, seeded):
     page = browse(seeded)
@@ -27,6 +29,21 @@ def test_filters_apply_as_they_change_and_survive_a_reload(browse, seeded):
     expect(page.get_by_role("heading", name="No evaluation matches")).to_be_visible()
     page.get_by_label("Status").select_option("Any status")
     expect(page.locator("tbody td:first-child")).to_have_text(["Error"])
+
+
+def test_a_live_page_says_when_it_has_lost_the_server_and_recovers(browse, studio):
+    project = studio.new_project()
+    with project.worker(travel_app(Assistant())):
+        pass
+    evaluate(project, "travel", wait=False)
+    page = browse(project)
+    page.goto("/")
+    warning = page.get_by_text("cannot be brought up to date")
+    page.context.set_offline(True)
+    expect(warning).to_be_visible()
+    page.context.set_offline(False)
+    expect(warning).to_be_hidden()
+    page.faults[:] = [fault for fault in page.faults if "ERR_INTERNET_DISCONNECTED" not in fault]
 
 
 def test_empty_pages_say_what_to_do_next(studio):

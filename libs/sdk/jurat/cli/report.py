@@ -249,6 +249,8 @@ def _print_next_steps(out: Output, client: Client, evaluation: Evaluation, failu
         steps.append((f"jurat resume {evaluation.id}", "keep what finished, and run the rest"))
     if client.url:
         steps.append((f"{client.url.rstrip('/')}/evaluations/{evaluation.id}", "in the Studio"))
+    elif failure:
+        steps.append(("jurat studio", "every case in a browser"))
     out.line()
     for command, purpose in steps or [(f"jurat show {evaluation.id}", "settings; add --case ID for one case in full")]:
         out.line("  ", command, Styled(f"  # {purpose}", "dim"))

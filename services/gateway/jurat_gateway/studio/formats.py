@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
+import pydantic_core
 from google.protobuf.message import Message
 from markupsafe import Markup
 
@@ -66,24 +67,27 @@ def moment(milliseconds: int | None) -> str:
 
 def pretty(value: Any) -> str:
     """Text as it is, and any other data as indented JSON."""
-    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-    return text.translate(_CONTROL_PICTURES)
+    return _as_text(value).translate(_CONTROL_PICTURES)
 
 
 def clipped(value: Any, most: int = 20_000) -> str:
     """As `pretty`, without the middle of a text that would make a page slow."""
-    text = pretty(value)
-    if len(text) <= most:
-        return text
-    return f"{text[: most * 3 // 4]}\n\n[… {len(text) - most:,} characters not shown …]\n\n{text[-most // 4 :]}"
+    text = _as_text(value)
+    if len(text) > most:
+        text = f"{text[: most * 3 // 4]}\n\n[… {len(text) - most:,} characters not shown …]\n\n{text[-most // 4 :]}"
+    return pretty(text)
 
 
 def brief(value: Any, most: int = 200) -> str:
     """The start of a value, on one line."""
-    text = " ".join(
-        pretty((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[: 2 * most]).split()
-    )
-    return text if len(text) <= most else text[: most - 1] + "…"
+    start = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = " ".join(pretty(start[: 2 * most]).split())
+    return text if len(text) <= most and len(start) <= 2 * most else text[: most - 1] + "…"
+
+
+def _as_text(value: Any) -> str:
+    # The standard library indents in pure Python, which would hold up the gateway on a large observation.
+    return value if isinstance(value, str) else pydantic_core.to_json(value, indent=2).decode()
 
 
 def setting(value: Any, key: str) -> str:

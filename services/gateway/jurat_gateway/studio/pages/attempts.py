@@ -48,12 +48,20 @@ async def attempt_page(visit: Visit) -> Response:
     (row,) = (
         await visit.call(pb.ListCaseRowsRequest(evaluation_id=evaluation.id, page_token=str(first), page_size=1))
     ).rows
+    later = pb.ListAttemptsRequest(
+        evaluation_id=evaluation.id,
+        view="summary",
+        statuses=["failed", "error"],
+        page_token=str(first + row.repetitions),
+        page_size=1,
+    )
     marks = (await visit.call(ListMarksRequest(evaluation_id=evaluation.id, position=attempt.position))).marks
     return await visit.page(
         "attempt.html",
         evaluation=evaluation,
         attempt=attempt,
         row=row,
+        next_trouble=(await visit.call(later)).attempts,
         case=jsondoc.load(found.case),
         asked=asked_steps(jsondoc.load(found.case)),
         marks={(mark.step, mark.index): mark for mark in marks},

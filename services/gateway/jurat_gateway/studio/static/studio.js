@@ -7,7 +7,10 @@ import { localizeTimes, refresh, toast } from "./page.js";
 // A page that holds `data-poll="MILLISECONDS"` is refreshed in place, until it no longer holds it.
 async function poll() {
   const every = Number(document.querySelector("[data-poll]")?.dataset.poll);
-  if (every && !document.hidden && getSelection().isCollapsed) await refresh().catch(() => {});
+  if (every && !document.hidden && getSelection().isCollapsed) {
+    const stale = await refresh().then(() => false, () => true);
+    document.getElementById("stale").hidden = !stale;
+  }
   setTimeout(poll, every || 500);
 }
 

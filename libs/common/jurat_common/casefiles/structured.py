@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import yaml
@@ -179,15 +180,20 @@ def _build(events: Iterator[Any], name: str) -> Any:
     return documents[0] if documents else None
 
 
-def line_of(text: str, place: Place) -> int:
-    """The line of `place` in a YAML or JSON text that was read before, or of as much of it as exists."""
+@lru_cache(maxsize=4)
+def _composed(text: str) -> Any:
+    """Kept, because an import asks for the lines of many places in one text."""
     # JSON is YAML, but for its surrogate escapes, tabs and a few characters that YAML does not allow.
     readable = re.sub(r"\\u[dD]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]", "_", text).replace("\t", " ")
     try:
-        node = next(yaml.compose_all(readable, yaml.CBaseLoader), None)
+        return next(yaml.compose_all(readable, yaml.CBaseLoader), None)
     except yaml.YAMLError:
-        return 1
-    marked = node
+        return None
+
+
+def line_of(text: str, place: Place) -> int:
+    """The line of `place` in a YAML or JSON text that was read before, or of as much of it as exists."""
+    marked = node = _composed(text)
     for part in place:
         if isinstance(node, yaml.MappingNode):
             marked, node = next((pair for pair in node.value if pair[0].value == part), (marked, None))

@@ -101,7 +101,7 @@ def read_delimited(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> It
         def header_with(delimiter: str) -> Header:
             lines: list[Line] = []
             with suppress(InvalidInput):
-                lines.extend(_split(top, name, delimiter=delimiter, skipinitialspace=True))
+                lines.extend(split_rows(top, name, delimiter=delimiter, skipinitialspace=True))
             return find_header(lines, mapped)
 
         delimiters = "\t,;|" if name.lower().endswith(".tsv") else ",;\t|"
@@ -113,11 +113,11 @@ def read_delimited(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> It
         # Where the header has a space after every separator, it is layout in the rows too.
         written = top[header.line - 1] if top else ""
         spaced = 0 < written.count(delimiter) == written.count(delimiter + " ")
-        lines = _split(chain(top, text), name, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+        lines = split_rows(chain(top, text), name, delimiter=delimiter, skipinitialspace=spaced, strict=True)
         yield from to_cases(lines, header, name, mapped)
 
 
-def _split(text: Iterable[str], name: str, **dialect: Any) -> Iterator[Line]:
+def split_rows(text: Iterable[str], name: str, **dialect: Any) -> Iterator[Line]:
     reader = csv.reader(text, **dialect)
     number = 1
     try:

@@ -113,6 +113,23 @@ class Similar(Document):
         return {"text": value} if isinstance(value, str) else _renamed(value, to="text", value="text")
 
 
+class Score(Document):
+    """The weighted share of `checks` that pass is `at_least` this."""
+
+    at_least: Number = Field(ge=0, le=1)
+    checks: "list[Check]" = Field(min_length=1)
+    weights: list[Annotated[Number, Field(gt=0)]] | None = Field(default=None, description="1 each when left out.")
+
+    @model_validator(mode="after")
+    def _can_be_weighed(self) -> Self:
+        if self.weights is not None and len(self.weights) != len(self.checks):
+            raise Mistake(f"has {len(self.weights)} weights for {len(self.checks)} checks", "weights")
+        for index, check in enumerate(self.checks):
+            if check.innermost.python:
+                raise Mistake("a `python` check cannot be part of a score; weigh inside the function", "checks", index)
+        return self
+
+
 def _to_json_rule(value: Any) -> Any:
     rule = to_data(value)
     if isinstance(rule, dict):
@@ -199,6 +216,7 @@ class Check(Document):
     output_equals: OutputEquals | None = None
     max_latency: Duration | None = None
     max_cost: Number | None = Field(default=None, ge=0, description="US dollars.")
+    score: Score | None = None
     python: Code | None = None
     unconverted: Text | None = Field(default=None, description="Always an error, with this text as its reason.")
     negated: "Check | None" = Field(default=None, alias="not")

@@ -20,6 +20,16 @@ def _unconverted(check: Check, text: str, subject: Subject) -> Finding:
     raise CannotKnow(text)
 
 
+def _score(check: Check, parts: "tuple[BoundCheck, ...]", subject: Subject) -> Finding:
+    assert check.score
+    weights = check.score.weights or [1.0] * len(parts)
+    findings = [part.run(subject) for part in parts]
+    earned = sum(weight for weight, (holds, _) in zip(weights, findings, strict=True) if holds)
+    score, least = round(earned / sum(weights), 9), round(check.score.at_least, 9)
+    missed = "".join(f"; {reason}" for holds, reason in findings if not holds)
+    return score >= least, f"the score is {score:.3g}, and {least:.3g} is needed{missed}"
+
+
 _TESTS: dict[str, Callable[[Check, Any, Subject], Finding]] = {
     "equals": answers.equals,
     "contains": answers.contains,
@@ -37,6 +47,7 @@ _TESTS: dict[str, Callable[[Check, Any, Subject], Finding]] = {
     "output_equals": actions.output_equals,
     "max_latency": actions.max_latency,
     "max_cost": actions.max_cost,
+    "score": _score,
     "python": lambda check, function, subject: run_function(function, subject),
     "unconverted": _unconverted,
 }
@@ -50,7 +61,7 @@ class BoundCheck:
     key: str
     # It calls user code or the network.
     may_block: bool
-    # The check under any `not`, and its value as plain data.
+    # The check under any `not`, and its value as plain data; for a score, its parts.
     check: Check
     operand: Any
     negated: bool
@@ -60,6 +71,9 @@ class BoundCheck:
         """The check with a case's variables put in."""
         if not self.check.variables:
             return self
+        if self.check.score:
+            parts = tuple(part.filled(values) for part in self.operand)
+            return replace(self, operand=parts, key=jsondoc.digest(self.key, *(part.key for part in parts)))
         operand = (fill_pattern if self.check.matches else templates.fill)(self.operand, values)
         key = jsondoc.digest(self.key, jsondoc.dump(operand))
         return BoundCheck(self.name, key, self.may_block, self.check, operand, self.negated, self.whole_conversation)
@@ -79,11 +93,15 @@ def bind(check: Check, functions: Mapping[str, Callable[..., Any]], *, whole_con
     while inner.negated:
         inner, negated = inner.negated, not negated
     definition = inner.model_dump(exclude_defaults=True)
-    operand = functions[inner.python] if isinstance(inner.python, str) else inner.python or definition[inner.name]
+    operand: Any = functions[inner.python] if isinstance(inner.python, str) else inner.python or definition[inner.name]
+    may_block = inner.name in ("python", "similar")
+    if inner.score:
+        operand = tuple(bind(part, functions, whole_conversation=whole_conversation) for part in inner.score.checks)
+        may_block = any(part.may_block for part in operand)
     return BoundCheck(
         name=check.name,
         key=jsondoc.digest(jsondoc.dump([definition, negated, whole_conversation and inner.name.startswith("tool_")])),
-        may_block=inner.name in ("python", "similar"),
+        may_block=may_block,
         check=inner,
         operand=operand,
         negated=negated,

@@ -29,9 +29,11 @@ if TYPE_CHECKING:
     from jurat.client.runs import Run
     from jurat.client.sessions import Sessions
     from jurat.client.settings import Settings
+    from jurat.promptfoo import Imported
     from jurat.results import Evaluation, Preview
+    from jurat.suites import LoadedApp
 
-    Source = App | str | os.PathLike[str]
+    Source = App | LoadedApp | str | os.PathLike[str]
 
 
 class Client:
@@ -191,6 +193,15 @@ class Client:
         from jurat.client.projects import Projects
 
         return Projects(self)
+
+    @staticmethod
+    def import_promptfoo(
+        config: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False
+    ) -> Imported:
+        """Convert a promptfoo config into `out/suite.yaml`, and say what could not be converted."""
+        from jurat.promptfoo import import_config
+
+        return import_config(config, out, force=force)
 
     def doctor(self) -> list[Finding]:
         """Check the store, bus, workers, providers and models."""

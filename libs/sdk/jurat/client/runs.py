@@ -228,7 +228,8 @@ def _load(sources: Sequence[Source]) -> list[LoadedApp]:
     from jurat import suites
 
     paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    apps = [suites.prepare(source) for source in sources if not isinstance(source, str | os.PathLike)]
+    given = [source for source in sources if not isinstance(source, str | os.PathLike)]
+    apps = [app if isinstance(app, suites.LoadedApp) else suites.prepare(app) for app in given]
     apps = [*(suites.load(paths) if paths else ()), *apps]
     if not any(app.suites for app in apps):
         raise InvalidInput(f"the app {apps[0].name!r} has no suites to run; give it some with App(suites=[...])")

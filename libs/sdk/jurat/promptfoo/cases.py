@@ -1,0 +1,156 @@
+"""Turns tests into cases that every variant shares.
+
+`jurat compare` pairs only cases with the same definition. So a case holds no prompt, and carries whatever any
+variant's templates need as vars.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jurat.promptfoo import nunjucks
+from jurat.promptfoo.assertions import Converter
+from jurat.promptfoo.prompts import Prompt
+from jurat.promptfoo.sources import Ledger, Node, Remark
+from jurat.promptfoo.tests import Test
+from jurat_common import limits
+from jurat_common.documents.templates import PLACEHOLDER
+
+_EXPRESSION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+# With any of these, an expression cannot be rendered apart from the text around it.
+_ENTANGLED = re.compile(r"\{[%#]|\{\{[-{]|[-}]\}\}|\{\{[^}]*\{")
+_NAME_CHARS = 48
+
+
+def slug(text: str, separator: str = "-") -> str:
+    return separator.join(re.findall(r"[^\W_]+(?:\.\d+)?", text.lower()))[:_NAME_CHARS].strip(separator)
+
+
+class Names:
+    """Gives out names, numbering those that are taken."""
+
+    def __init__(self, separator: str, taken: set[str] | None = None) -> None:
+        self._separator = separator
+        self._counts = dict.fromkeys(taken or (), 1)
+
+    def new(self, wanted: str) -> str:
+        name = wanted
+        while name in self._counts:
+            self._counts[wanted] += 1
+            name = f"{wanted}{self._separator}{self._counts[wanted]}"
+        self._counts[name] = 1
+        return name
+
+
+@dataclass(frozen=True)
+class _Derived:
+    """A var whose value is rendered for each case."""
+
+    name: str
+    node: Node
+    render: Callable[[Mapping[str, Any]], str]
+
+
+class CaseBuilder:
+    """Translate every template first, and build the cases after."""
+
+    def __init__(self, tests: list[Test], used: set[str], ledger: Ledger) -> None:
+        """`used` names the vars that the prompts read."""
+        self._ledger = ledger
+        self._ids = Names("-")
+        self._derived: dict[object, _Derived] = {}
+        self._read: set[str] = set()
+        declared = list(dict.fromkeys(name for test in tests for name in test.vars))
+        self._var_names = Names("_", {*declared, *used})
+        self._inputs = [name for name in declared if name in used]
+        # Jurat prints these as Nunjucks does.
+        self._plain = {name for name in declared if all(type(test.vars.get(name, "")) in (str, int) for test in tests)}
+        only = self._inputs[0] if len(self._inputs) == 1 else None
+        self._input_var = only if only in self._plain else None
+
+    def translate(self, template: str, node: Node, prompt: Prompt | None = None) -> Any:
+        """Jurat's template for a Nunjucks one. In an HTTP request, `prompt` is what `{{prompt}}` stands for."""
+        if not nunjucks.MARKUP.search(template):
+            return template
+        nunjucks.names_in(template)
+        if prompt and re.fullmatch(r"\{\{\s*prompt\s*\}\}", template):
+            return self.translate_prompt(prompt)
+        if _ENTANGLED.search(template):
+            return self._derive(template, "rendered", node, prompt)
+
+        def variable(match: re.Match[str]) -> str:
+            name = match[1].strip()
+            if name == "prompt" and prompt:
+                if isinstance(prompt.template, str):
+                    return str(self.translate_prompt(prompt))
+            elif name == self._input_var:
+                return "{{input}}"
+            elif name.isidentifier() and name in self._plain:
+                self._read.add(name)
+                return f"{{{{vars.{name}}}}}"
+            elif name.isidentifier() and name not in self._inputs:
+                self._ledger.note(node, f"no test has the var {name}, so it is empty")
+            return self._derive(match[0], f"{slug(name, '_')}_text", node, prompt)
+
+        return _EXPRESSION.sub(variable, template)
+
+    def translate_prompt(self, prompt: Prompt) -> Any:
+        return nunjucks.map_texts(prompt.template, lambda text: self.translate(text, prompt.node))
+
+    def _derive(self, template: str, name: str, node: Node, prompt: Prompt | None) -> str:
+        needed = prompt if "prompt" in nunjucks.names_in(template) else None
+        key = (template, needed and str(needed.template))
+
+        def render(variables: Mapping[str, Any]) -> str:
+            return nunjucks.render(template, {**variables, "prompt": needed.render(variables)} if needed else variables)
+
+        if key not in self._derived:
+            self._derived[key] = _Derived(self._var_names.new(name), node, render)
+        return f"{{{{vars.{self._derived[key].name}}}}}"
+
+    def build(self, test: Test, fallback_input: str) -> dict[str, Any]:
+        variables = dict.fromkeys(sorted(self._read), "") | test.vars
+        variables.pop(self._input_var or "", None)
+        losses = list(test.losses)
+        for derived in self._derived.values():
+            variables[derived.name] = ""
+            with self._ledger.trying(derived.node, losses):
+                variables[derived.name] = derived.render(test.vars)
+
+        def shield(text: str) -> str:
+            if not PLACEHOLDER.search(text):
+                return text
+            name = Names("_", set(variables)).new("literal")
+            variables[name] = text
+            return f"{{{{vars.{name}}}}}"
+
+        converter = Converter(test.vars, test.options, shield, self._ledger)
+        demands = converter.group(test.assertions, test.keys.get("threshold"))
+        checks = demands.checks + placeholders(losses + demands.losses)
+        if not checks and not demands.criteria:
+            self._ledger.note(test.node, "a test with no assertion now checks only that the answer is not empty")
+            checks = [{"not": {"equals": ""}}]
+
+        inputs = {name: test.vars[name] for name in self._inputs if name in test.vars}
+        described = nunjucks.text_of(test.keys["description"].data) if "description" in test.keys else ""
+        case = {
+            "id": self._ids.new(slug(described) or slug(nunjucks.text_of(list(inputs.values()))) or "case"),
+            "input": inputs.get(self._input_var, "") if self._input_var else inputs or fallback_input,
+            "tags": _tags(test.metadata),
+            "vars": variables,
+            "expect": {key: value for key, value in (("checks", checks), ("criteria", demands.criteria)) if value},
+        }
+        return {key: value for key, value in case.items() if value or key == "input"}
+
+
+def placeholders(losses: list[Remark]) -> list[dict[str, Any]]:
+    """They name a file without its folder, so that a case is the same wherever the import was run."""
+    unique = dict.fromkeys(f"{each.file.rpartition('/')[2]}:{each.line}: {each.message}" for each in losses)
+    return [{"unconverted": text} for text in unique]
+
+
+def _tags(metadata: Mapping[str, Node]) -> list[str]:
+    values = [(key, nunjucks.text_of(item.data).strip()) for key, node in metadata.items() for item in node.each()]
+    tags = (value if key == "tags" else f"{key}:{value}" for key, value in values if value)
+    return list(dict.fromkeys(tag[: limits.NAME_CHARS] for tag in tags))

@@ -1,0 +1,291 @@
+"""Makes one suite for each prompt on each provider. They have one id and the same cases, so they can be compared."""
+
+import os
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from jurat.promptfoo import nunjucks
+from jurat.promptfoo.cases import CaseBuilder, Names, placeholders, slug
+from jurat.promptfoo.prompts import Prompt, read_prompts
+from jurat.promptfoo.providers import NO_MODEL, Provider, http_app, model_of, model_settings, read_providers
+from jurat.promptfoo.sources import STRUCTURED, Ledger, Node, Remark, Unconvertible, read_file
+from jurat.promptfoo.tests import Test, read_tests
+from jurat.promptfoo.writing import to_yaml, write_files
+from jurat.suites.modules import no_such_file, shown
+from jurat_common.documents.fields import validate
+from jurat_common.documents.suite import Options
+from jurat_common.errors import InvalidInput
+
+_CASES_FILE = "cases.yaml"
+_READ = ("description", "prompts", "providers", "targets", "tests", "defaultTest", "scenarios", "evaluateOptions")
+_REFERRED_TO = ("$schema", "assertionTemplates", "definitions", "$defs")
+_WITHOUT_EFFECT = {
+    "outputPath": "left out; write results with `jurat export`",
+    "derivedMetrics": "left out; results are broken down by check, criterion and tag",
+    "env": "not copied; set these variables in the environment",
+}
+_CHANGING_OUTCOMES = {
+    "extensions": "extension hooks are code, which is never run; use `setup`, `verify` and `teardown`",
+    "nunjucksFilters": "custom filters are code, which is never run; write their results as vars",
+    "redteam": "attacks are not generated; import the file of tests that `promptfoo redteam generate` writes",
+}
+_RUN_OPTIONS = {
+    "repeat": "repetitions",
+    "maxConcurrency": "concurrency",
+    "timeoutMs": "case_timeout",
+    "maxEvalTimeMs": "timeout",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant:
+    """One prompt on one provider. One that is not `ready` gives only errors until its file is edited."""
+
+    file: str
+    prompt: str
+    provider: str
+    cases: int
+    ready: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported:
+    """`incomplete` names the cases that lost something. They are errors until their `unconverted` is replaced."""
+
+    files: tuple[str, ...]
+    variants: tuple[Variant, ...]
+    cases: int
+    incomplete: tuple[str, ...]
+    unconverted: tuple[Remark, ...]
+    notes: tuple[Remark, ...]
+
+
+@dataclass
+class _Draft:
+    name: str
+    prompt: Prompt
+    provider: Provider
+    # None where the answers are recorded.
+    app: dict[str, Any] | None = None
+    losses: list[Remark] = field(default_factory=list)
+    omitted: list[Remark] = field(default_factory=list)
+
+
+def import_config(config: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False) -> Imported:
+    """Write `out/suite.yaml`, and a file for each further variant. Raises InvalidInput, and then writes nothing."""
+    root, ledger, folder = _read_config(Path(config).absolute()), Ledger(), Path(out)
+    everywhere = _review_keys(root, ledger)
+    default = root["defaultTest"].holding({})
+    with ledger.trying(root["defaultTest"], everywhere):
+        loaded = root["defaultTest"].loaded()
+        default = loaded if loaded.entries() else default
+    tests = read_tests(root, default, ledger)
+    prompts = read_prompts(root["prompts"], ledger)
+    used = {name for prompt in prompts for name in prompt.names}
+    prompts = _with_affixes(prompts, tests, ledger)
+    recorded = all("providerOutput" in test.keys for test in tests)
+    for test in tests:
+        test.losses += everywhere + _review_test(test, default, recorded, ledger)
+
+    builder = CaseBuilder(tests, used, ledger)
+    drafts = _drafts(root, prompts, recorded, builder, ledger)
+    fixed = prompts[0].template if len(prompts) == 1 and not used and isinstance(prompts[0].template, str) else ""
+    cases = [builder.build(test, fixed) for test in tests]
+    shared = {"id": _suite_id(root.source.path), "description": nunjucks.text_of(root["description"].data)}
+    defaults = _defaults(root, default, ledger)
+
+    files: dict[Path, str] = {}
+    variants: list[Variant] = []
+    for draft in drafts:
+        own = [_case_for(draft, *pair, ledger) for pair in zip(tests, cases, strict=True) if _runs(draft, pair[0])]
+        if not own:
+            continue
+        is_shared = len(drafts) > 1 and own == cases
+        if is_shared and folder / _CASES_FILE not in files:
+            files[folder / _CASES_FILE] = to_yaml(cases)
+        suite = shared | {"app": draft.app, "defaults": defaults, "checks": placeholders(draft.losses)}
+        suite["cases"] = _CASES_FILE if is_shared else own
+        comments = [f"Imported from {root.source.path.name}."]
+        comments += [f"Not converted: {remark}" for remark in draft.losses + draft.omitted]
+        path = folder / (f"suite.{draft.name}.yaml" if variants else "suite.yaml")
+        files[path] = to_yaml({key: value for key, value in suite.items() if value}, comments)
+        place = draft.prompt.node.remark("")
+        prompt = draft.prompt.label or f"{Path(place.file).name}:{place.line}"
+        provider = draft.provider.label or ("http" if draft.provider.is_http else draft.provider.id)
+        variants.append(
+            Variant(file=str(path), prompt=prompt, provider=provider, cases=len(own), ready=not draft.losses)
+        )
+    for test in tests:
+        if not any(_runs(draft, test) for draft in drafts):
+            ledger.lose(test.node, "its `providers` or `prompts` match none that was converted, so it is in no suite")
+    if not variants:
+        raise InvalidInput(str(root["tests"].remark("no test's `providers` and `prompts` match those of the config")))
+    write_files(files, force=force)
+    return Imported(
+        files=tuple(map(str, files)),
+        variants=tuple(variants),
+        cases=len(cases),
+        incomplete=tuple(
+            case["id"] for case in cases if any("unconverted" in check for check in case["expect"].get("checks", ()))
+        ),
+        unconverted=_in_order(ledger.unconverted),
+        notes=_in_order(ledger.notes),
+    )
+
+
+def _in_order(remarks: dict[Remark, None]) -> tuple[Remark, ...]:
+    return tuple(sorted(remarks, key=lambda remark: (remark.file, remark.line)))
+
+
+def _read_config(path: Path) -> Node:
+    if path.is_dir():
+        candidates = [path / f"promptfooconfig{suffix}" for suffix in STRUCTURED]
+        path = next(filter(Path.is_file, candidates), candidates[0])
+    if not path.is_file():
+        raise no_such_file(path).at("")
+    if path.suffix.lower() not in STRUCTURED:
+        raise InvalidInput(f"{shown(path)}: only a YAML or JSON config can be imported, because code is never run")
+    try:
+        root = read_file(path, path.parent)
+    except OSError as error:
+        raise InvalidInput(f"{shown(path)}: cannot be read: {error.strerror}") from error
+    if not (root["providers"] or root["targets"]):
+        raise InvalidInput(f"{shown(path)}:1: this is no promptfoo config: it has no `providers`")
+    return root
+
+
+def _suite_id(config: Path) -> str:
+    return slug(f"{config.resolve().parent.name} {config.stem.removeprefix('promptfooconfig')}") or "promptfoo"
+
+
+def _review_keys(root: Node, ledger: Ledger) -> list[Remark]:
+    """The losses that touch every case."""
+    losses = []
+    for key, node in root.entries().items():
+        if key in _CHANGING_OUTCOMES and node.value:
+            losses.append(ledger.lose(node, _CHANGING_OUTCOMES[key]))
+        elif key not in _READ + _REFERRED_TO and node.value:
+            ledger.note(node, _WITHOUT_EFFECT.get(key, "left out; Jurat has nothing like this key"))
+    return losses
+
+
+def _review_test(test: Test, default: Node, recorded: bool, ledger: Ledger) -> list[Remark]:
+    if (grader := test.options.get("provider")) and grader.value != default["options"]["provider"].value:
+        ledger.note(grader, "the suite's judge grades it; choose that with --judge")
+    if (output := test.keys.get("providerOutput")) and not recorded:
+        return [ledger.lose(output, "a suite has recorded answers for all of its cases or none; move it to another")]
+    return []
+
+
+def _with_affixes(prompts: list[Prompt], tests: list[Test], ledger: Ledger) -> list[Prompt]:
+    """A test's prefix and suffix become vars at the ends of each prompt."""
+    for option, pattern in (("prefix", "{{prompt_prefix}}%s"), ("suffix", "%s{{prompt_suffix}}")):
+        affixed = [test for test in tests if option in test.options]
+        for test in affixed:
+            with ledger.trying(test.options[option], test.losses):
+                if not all(isinstance(prompt.template, str) for prompt in prompts):
+                    raise Unconvertible(f"a chat has no {option}; put it in a message")
+                test.vars[f"prompt_{option}"] = nunjucks.render(test.options[option].text, test.vars)
+        if affixed:
+            prompts = [
+                replace(prompt, template=pattern % prompt.template) if isinstance(prompt.template, str) else prompt
+                for prompt in prompts
+            ]
+    return prompts
+
+
+def _drafts(root: Node, prompts: list[Prompt], recorded: bool, builder: CaseBuilder, ledger: Ledger) -> list[_Draft]:
+    """Those that can run come first."""
+    listed = root["providers"] or root["targets"]
+    if recorded:
+        return [_Draft("", prompts[0], Provider("providerOutput", listed))]
+    providers = read_providers(listed, ledger) or [Provider(NO_MODEL, listed)]
+    names, drafts = Names("-"), []
+    for provider in providers:
+        for number, prompt in enumerate(prompts, 1):
+            if not _selects(provider.node["prompts"], prompt.label):
+                continue
+            parts = [slug(provider.name)] if len(providers) > 1 else []
+            parts += [slug(prompt.label) or f"prompt-{number}"] if len(prompts) > 1 else []
+            draft = _Draft(names.new("-".join(parts) or "variant"), prompt, provider)
+            _give_app(draft, builder, ledger)
+            drafts.append(draft)
+        if not any(draft.provider is provider for draft in drafts):
+            ledger.lose(provider.node["prompts"], "it matches the label of no prompt that was converted")
+    return sorted(drafts, key=lambda draft: bool(draft.losses))
+
+
+def _give_app(draft: _Draft, builder: CaseBuilder, ledger: Ledger) -> None:
+    prompt, provider = draft.prompt, draft.provider
+    if transform := provider.node["transform"]:
+        draft.losses.append(ledger.lose(transform, "the transform is code, which is never run; do it in a Python app"))
+    if prompt.lost:
+        draft.losses.append(prompt.lost)
+    elif provider.id == "echo":
+        return
+    draft.app = {"model": NO_MODEL}
+    if not provider.is_http and provider.id != "echo":
+        draft.app = model_settings(provider, prompt.config, ledger, draft.losses, draft.omitted)
+    draft.app["prompt"] = "Write the prompt here."
+    with ledger.trying(prompt.node, draft.losses):
+        draft.app["prompt"] = builder.translate_prompt(prompt)
+    if provider.is_http and not prompt.lost:
+        with ledger.trying(provider.node, draft.losses):
+            draft.app = http_app(provider, lambda text: builder.translate(text, provider.node, prompt))
+    if prompt.lost and draft.app["model"] != NO_MODEL:
+        # Nothing is spent on a prompt that only stands in.
+        draft.omitted.append(provider.node.remark(f"once the prompt is written, set `model: {draft.app['model']}`"))
+        draft.app["model"] = NO_MODEL
+
+
+def _selects(patterns: Node | None, *names: str) -> bool:
+    """promptfoo's filters take a label or id, a pattern with `*`, or the part before a colon."""
+    if not patterns:
+        return True
+    wanted = [nunjucks.text_of(pattern.data) for pattern in patterns.each()]
+    return any(
+        name == each or fnmatchcase(name, each) or name.startswith(f"{each}:") for each in wanted for name in names
+    )
+
+
+def _runs(draft: _Draft, test: Test) -> bool:
+    if draft.provider.id == "providerOutput":
+        return True
+    on_provider = _selects(test.keys.get("providers"), draft.provider.label, draft.provider.id)
+    return on_provider and _selects(test.keys.get("prompts"), draft.prompt.label)
+
+
+def _case_for(draft: _Draft, test: Test, case: dict[str, Any], ledger: Ledger) -> dict[str, Any]:
+    if draft.app is not None:
+        return case
+    answer = ""
+    losses: list[Remark] = []
+    with ledger.trying(draft.prompt.node, losses):
+        answer = draft.prompt.render(test.vars) if draft.provider.id == "echo" else test.keys["providerOutput"].data
+    if losses:
+        checks = case["expect"].get("checks", []) + placeholders(losses)
+        case = case | {"expect": case["expect"] | {"checks": checks}}
+    return case | {"answer": answer}
+
+
+def _defaults(root: Node, default: Node, ledger: Ledger) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    with ledger.trying(root["evaluateOptions"]):
+        for key, node in root["evaluateOptions"].entries().items():
+            if key not in _RUN_OPTIONS:
+                ledger.note(node, "left out; Jurat has nothing like this key")
+                continue
+            with ledger.trying(node):
+                if amount := int(node.number()):
+                    setting = {_RUN_OPTIONS[key]: f"{amount}ms" if key.endswith("Ms") else amount}
+                    validate(Options, setting)
+                    defaults |= setting
+    grader = default["options"]["provider"]
+    if grader := grader["text"] or (grader if grader["id"] or not grader["embedding"] else grader["text"]):
+        if model := model_of(grader):
+            defaults["judge"] = model
+        else:
+            ledger.note(grader, "Jurat lacks this grader, so its own judge is used; choose that with --judge")
+    return defaults

@@ -1,0 +1,160 @@
+"""Renders Nunjucks, promptfoo's template language, on Jinja's sandbox. Where the two differ, Nunjucks wins."""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import ChainableUndefined, Template, TemplateSyntaxError, Undefined, meta
+from jinja2.runtime import LoopContext
+from jinja2.sandbox import ImmutableSandboxedEnvironment, safe_range
+
+from jurat.promptfoo.sources import Unconvertible
+from jurat_common import limits
+
+MARKUP = re.compile(r"\{[{%#]")
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[=!]==|\belseif\b""")
+_SPELLINGS = {"===": "==", "!==": "!=", "elseif": "elif"}
+_SAME_FILTERS = (
+    "abs capitalize d default dictsort e escape first float indent int last length lower replace title trim upper"
+)
+_OUT_OF_REACH = {
+    "env": "environment variables are not copied into a suite; make the value a var",
+    "_conversation": "`_conversation` joins tests into one conversation; write it as one case with `steps`",
+}
+
+
+class _Array(list[Any]):
+    def __bool__(self) -> bool:
+        return True
+
+
+class _Object(dict[str, Any]):
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items())
+
+
+def _as_javascript(value: Any) -> Any:
+    if isinstance(value, dict):
+        return _Object({key: _as_javascript(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return _Array(map(_as_javascript, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _dump(value: Any, spaces: int | None = None) -> str:
+    separators = (",", ": " if spaces else ":")
+    return json.dumps(value, ensure_ascii=False, indent=min(spaces or 0, 10) or None, separators=separators)
+
+
+def text_of(value: Any) -> str:
+    """A value as a template prints it."""
+    if value is None or isinstance(value, Undefined):
+        return ""
+    if isinstance(value, list):
+        return ",".join(map(text_of, value))
+    return value if isinstance(value, str) else _dump(_as_javascript(value))
+
+
+def _join(items: list[Any], separator: str = "", key: str | None = None) -> str:
+    return separator.join(text_of(item if key is None else item.get(key)) for item in items)
+
+
+def _multiply(left: Any, right: Any) -> Any:
+    """Numbers only, so that no template can repeat a text into gigabytes."""
+    return float(left) * float(right)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**", "%"})
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Only data is within reach: no attribute of a Python object is."""
+        if isinstance(obj, LoopContext):
+            return super().getattr(obj, attribute)
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return len(obj) if attribute == "length" and isinstance(obj, str | list) else self.undefined(name=attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, str | list) and isinstance(argument, int) and 0 <= argument < len(obj):
+            return obj[argument]
+        return self.getattr(obj, text_of(argument))
+
+
+def _make_sandbox() -> _Sandbox:
+    sandbox = _Sandbox(undefined=ChainableUndefined, finalize=text_of, keep_trailing_newline=True)
+    own: dict[str, Callable[..., Any]] = {
+        "dump": _dump,
+        "join": _join,
+        "load": lambda text: _as_javascript(json.loads(text)),
+        "reverse": lambda items: items[::-1],
+        "safe": lambda value: value,
+        "string": text_of,
+        "urlencode": lambda text: quote(text_of(text), safe="!'()*"),
+    }
+    sandbox.filters = {name: sandbox.filters[name] for name in _SAME_FILTERS.split()} | own
+    sandbox.globals = {"range": safe_range, "null": None}
+    sandbox.binop_table |= {
+        "*": _multiply,
+        "**": lambda left, right: operator.pow(float(left), float(right)),
+        "%": lambda left, right: float(left) % float(right),
+    }
+    return sandbox
+
+
+_SANDBOX = _make_sandbox()
+
+
+@lru_cache(maxsize=1_024)
+def _compile(template: str) -> tuple[Template, frozenset[str]]:
+    def respell(tag: re.Match[str]) -> str:
+        return _WORD.sub(lambda word: _SPELLINGS.get(word[0], word[0]), tag[0])
+
+    try:
+        tree = _SANDBOX.parse(template if re.search(r"\{%-? *raw", template) else _TAG.sub(respell, template))
+        names = frozenset(meta.find_undeclared_variables(tree))
+        compiled = _SANDBOX.from_string(tree)
+    except (TemplateSyntaxError, RecursionError) as error:
+        raise Unconvertible(f"the template cannot be read: {error}") from None
+    for name in sorted(names & _OUT_OF_REACH.keys()):
+        raise Unconvertible(_OUT_OF_REACH[name])
+    return compiled, names
+
+
+def names_in(template: str) -> frozenset[str]:
+    """The vars that a template reads. Raises Unconvertible for one that can never be rendered."""
+    return _compile(template)[1] if MARKUP.search(template) else frozenset()
+
+
+def render(template: str, variables: Mapping[str, Any]) -> str:
+    """A value that is put in is never rendered itself. Raises Unconvertible."""
+    if not MARKUP.search(template):
+        return template
+    compiled, names = _compile(template)
+    pieces, size = [], 0
+    try:
+        for piece in compiled.generate({name: _as_javascript(variables[name]) for name in names & variables.keys()}):
+            pieces.append(piece)
+            size += len(piece)
+            if size > limits.CASE_BYTES:
+                raise OverflowError(f"it gives more than {limits.CASE_BYTES // limits.MIB} MiB")
+    # A filter or an operator may raise anything on a value of the wrong kind.
+    except Exception as error:
+        raise Unconvertible(f"the template cannot be rendered: {error}") from None
+    return "".join(pieces)
+
+
+def map_texts(data: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(data, dict):
+        return {key: map_texts(item, change) for key, item in data.items()}
+    if isinstance(data, list):
+        return [map_texts(item, change) for item in data]
+    return change(data) if isinstance(data, str) else data

@@ -1,0 +1,129 @@
+"""promptfoo's prompts: inline, in files, and as chats."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from jurat.promptfoo import nunjucks
+from jurat.promptfoo.sources import STRUCTURED, Ledger, Node, Remark, Unconvertible
+from jurat_common.casefiles.structured import parse_yaml
+from jurat_common.errors import InvalidInput
+
+_PATH = re.compile(r"[a-z]+://[^\n]+|exec:[^\n]+|[^\s{}]+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(:\w+)?")
+_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+
+Messages = list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    node: Node
+    # One text or a chat, still in Nunjucks.
+    template: str | Messages
+    label: str = ""
+    # Settings that take the place of the provider's.
+    config: Node | None = None
+    # Why this only stands in for a prompt.
+    lost: Remark | None = None
+
+    @property
+    def names(self) -> set[str]:
+        texts = [self.template] if isinstance(self.template, str) else [turn["content"] for turn in self.template]
+        return {name for text in texts for name in nunjucks.names_in(text)}
+
+    def render(self, variables: Mapping[str, Any]) -> str:
+        """A chat is given as JSON text."""
+        filled = nunjucks.map_texts(self.template, lambda text: nunjucks.render(text, variables))
+        return filled if isinstance(filled, str) else json.dumps(filled, ensure_ascii=False)
+
+
+def read_prompts(listed: Node, ledger: Ledger) -> list[Prompt]:
+    """When none can be converted, one stands in for them, so that the cases are not lost too."""
+    if not listed:
+        return [Prompt(listed, "{{prompt}}")]
+    entries = listed.each()
+    if isinstance(listed.value, dict) and not listed.value.keys() & {"id", "raw"}:
+        entries = [label.holding({"id": path, "label": label.value}) for path, label in listed.entries().items()]
+    prompts: list[Prompt] = []
+    losses: list[Remark] = []
+    for entry in entries:
+        with ledger.trying(entry, losses):
+            named = (entry["raw"] or entry["id"]) if isinstance(entry.value, dict) else entry
+            label = entry["label"].text if entry["label"] else ""
+            for found in _expand(named):
+                with ledger.trying(found, losses):
+                    prompt = Prompt(found, _template(found), label, entry["config"])
+                    # Reading its names finds the mistakes in a template.
+                    _ = prompt.names
+                    prompts.append(prompt)
+    if prompts:
+        return prompts
+    return [Prompt(listed, "Write the prompt here.", lost=losses[0] if losses else ledger.lose(listed, "is empty"))]
+
+
+def _expand(named: Node) -> Iterator[Node]:
+    if isinstance(named.value, list) or not _PATH.fullmatch(named.text):
+        yield named
+    elif named.text.startswith("exec:"):
+        raise Unconvertible("the prompt comes from a command, which is never run; save its output as a file")
+    else:
+        for path in named.paths():
+            yield from _in_file(named, path)
+
+
+def _in_file(named: Node, path: Path) -> Iterator[Node]:
+    file = named.read_text(path)
+    suffix = path.suffix.lower()
+    if suffix in STRUCTURED:
+        try:
+            yield replace(file, value=named.read(path).data)
+        except Unconvertible:
+            if not nunjucks.MARKUP.search(file.value):
+                raise
+            raise Unconvertible(_BUILT_CHAT, file) from None
+    elif suffix == ".jsonl":
+        lines = enumerate(file.value.split("\n"), 1)
+        yield from (replace(file, value=line, line=number) for number, line in lines if line.strip())
+    elif suffix == ".csv":
+        raise Unconvertible("prompts in a table are not read; put them in a text file, with `---` between them")
+    elif suffix == ".txt":
+        start = 1
+        for part in re.split(r"(?m)^[ \t]*---[ \t]*$", file.value):
+            if text := part.strip():
+                yield replace(file, value=text, line=start + part[: part.index(text)].count("\n"))
+            start += part.count("\n")
+    else:
+        yield file
+
+
+_BUILT_CHAT = "the chat is valid only once its template is rendered; keep each template inside a message's `content`"
+
+
+def _template(node: Node) -> str | Messages:
+    data = node.data if isinstance(node.value, list | dict) else node.text
+    if isinstance(data, str) and re.match(r'\s*(- role:|\[\s*(\{%.*?%\}\s*)*\{\s*"(role|content)")', data):
+        try:
+            data = json.loads(data) if data.lstrip().startswith("[") else parse_yaml(data, "the prompt")
+        except (ValueError, InvalidInput):
+            raise Unconvertible(_BUILT_CHAT) from None
+    if isinstance(data, str):
+        if not data.strip():
+            raise Unconvertible("the prompt is empty")
+        return data
+    if not isinstance(data, list) or not data:
+        raise Unconvertible("expected text, or a list of messages with `role` and `content`")
+    return [_message(node.holding(message)) for message in data]
+
+
+def _message(message: Node) -> dict[str, str]:
+    role, content = _ROLES.get(str(message["role"].value)), message["content"]
+    if role is None or message.value.keys() - {"role", "content"}:
+        raise Unconvertible("a message can have only `content` and the `role` system, user or assistant")
+    if isinstance(content.value, list):
+        if any(part["type"].value != "text" for part in content.each()):
+            raise Unconvertible("a message holds more than text; call the model from a Python app")
+        return {"role": role, "content": "\n".join(part["text"].text for part in content.each())}
+    return {"role": role, "content": content.loaded().text}

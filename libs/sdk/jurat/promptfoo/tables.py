@@ -1,0 +1,85 @@
+"""promptfoo's tests as the rows of a CSV file: a column is a var, unless its name starts with two underscores."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from jurat.promptfoo.assertions import TYPES
+from jurat.promptfoo.sources import Node, Unconvertible
+from jurat_common.casefiles.tables import split_rows
+from jurat_common.errors import InvalidInput
+
+_SHORTHAND = re.compile(r"(?P<type>[\w-]+)(?:\((?P<threshold>\d+(?:\.\d+)?)\))?(?::(?P<value>.*))?", re.DOTALL)
+_ALIASES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
+_TEST_KEYS = {"__description": "description", "__providerOutput": "providerOutput"}
+# In a table, and only there, promptfoo gives these a threshold of its own.
+_THRESHOLDS = {"similar": 0.8, "cost": 0.75, "latency": 0.75}
+
+
+def read_table(file: Node) -> Iterator[Node]:
+    lines = file.text.split("\n")
+    delimiter = max(",;\t", key=next((line for line in lines if line.strip()), "").count)
+    try:
+        split = split_rows((f"{line}\n" for line in lines), file.source.path.name, delimiter=delimiter, strict=True)
+        rows = [(number, cells) for number, cells in split if "".join(cells).strip()]
+    except InvalidInput as error:
+        raise Unconvertible(error.message) from error
+    columns = [name.strip() for name in rows[0][1]] if rows else []
+    for number, cells in rows[1:]:
+        row = replace(file, line=number)
+        if len(cells) < len(columns) or "".join(cells[len(columns) :]).strip():
+            reason = f"the header has {len(columns)} cells, but this row has {len(cells)}"
+            raise Unconvertible(f"{reason}; a cell that holds the separator needs double quotes around it", row)
+        named = zip(columns, cells, strict=False)
+        yield row.holding(_test([(name, replace(row, value=cell, place=(name,))) for name, cell in named if name]))
+
+
+def _test(cells: list[tuple[str, Node]]) -> dict[str, Any]:
+    test: dict[str, Any] = {"vars": {}, "options": {}, "metadata": {}}
+    assertions: list[tuple[str, Node]] = []
+    thresholds: dict[str, float] = {}
+    for name, cell in cells:
+        text = cell.text.strip()
+        if not name.startswith("__"):
+            test["vars"][name] = cell
+        elif not text or name == "__metric":
+            continue
+        elif name.startswith("__expected"):
+            assertions.append((name, cell.holding(_assertion(text))))
+        elif name in _TEST_KEYS:
+            test[_TEST_KEYS[name]] = cell
+        elif name in ("__prefix", "__suffix"):
+            test["options"][name[2:]] = cell
+        elif name == "__threshold":
+            test["threshold"] = _number(cell)
+        elif name.startswith("__metadata"):
+            key = name.partition(":")[2]
+            items = re.split(r"(?<!\\),", text) if key.endswith("[]") else [text]
+            test["metadata"][key.removesuffix("[]") or "tags"] = [item.strip().replace("\\,", ",") for item in items]
+        elif configured := re.fullmatch(r"__config:(__expected\d*):threshold", name):
+            thresholds[configured[1]] = _number(cell)
+        else:
+            test[name] = cell
+    for index, (name, assertion) in enumerate(assertions):
+        for key in (name, *(("__expected", "__expected1") if index == 0 else ())):
+            if key in thresholds:
+                assertion.value["threshold"] = thresholds[key]
+    return test | {"assert": [assertion for _, assertion in assertions]}
+
+
+def _number(cell: Node) -> float:
+    try:
+        return float(cell.text)
+    except ValueError:
+        raise Unconvertible(f"expected a number, not {cell.text[:60]!r}", cell) from None
+
+
+def _assertion(text: str) -> dict[str, Any]:
+    """`TYPE(THRESHOLD): VALUE`, or else the exact answer."""
+    match = _SHORTHAND.fullmatch(text)
+    kind = "" if match is None else match["type"] if match["value"] is None else _ALIASES.get(match[1], match[1])
+    if match is None or kind.removeprefix("not-") not in TYPES:
+        return {"type": "equals", "value": text}
+    threshold = float(match["threshold"]) if match["threshold"] else _THRESHOLDS.get(kind.removeprefix("not-"))
+    return {"type": kind, "value": match["value"] and match["value"].strip(), "threshold": threshold}

@@ -1,0 +1,91 @@
+"""Suite files, Apps and cases as pytest's nodes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from jurat import suites
+from jurat.app import App
+from jurat.cli.text import one_line, safe
+from jurat.pytest_plugin import EVALUATION_PROPERTY, RUNNER
+from jurat.pytest_plugin.batches import Batch, Declared, plan_batches
+from jurat.pytest_plugin.outcomes import Outcome
+from jurat.pytest_plugin.running import Runner
+from jurat_common import limits
+from jurat_common.errors import JuratError
+
+
+class SuiteFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        return _items(self, self.path)
+
+
+class AppSuites(pytest.Collector):
+    def __init__(self, *, app: App, **options: Any) -> None:
+        super().__init__(**options)
+        self._app = app
+
+    def collect(self) -> Iterator[pytest.Item]:
+        return _items(self, self._app)
+
+
+def _items(parent: pytest.Collector, source: Path | App) -> Iterator[pytest.Item]:
+    try:
+        apps = [suites.prepare(source)] if isinstance(source, App) else suites.load([source])
+    except JuratError as error:
+        raise parent.CollectError(safe(error.message)) from None
+    if RUNNER not in parent.config.stash:
+        parent.config.stash[RUNNER] = Runner(parent.config)
+    for app in apps:
+        for suite in app.suites:
+            cases = [(case.id, list(case.tags)) for page in suite.pages() for case in page]
+            declared = Declared(source, app.app, suite.id, frozenset(case for case, _ in cases))
+            for case, tags in cases:
+                name = f"{suite.id}/{case}" if isinstance(source, App) else case
+                item = CaseItem.from_parent(parent, name=safe(one_line(name, 3 * limits.NAME_CHARS)))
+                item.suite, item.case = declared, case
+                item.extra_keyword_matches.update((suite.id, *tags))
+                item.add_marker("jurat")
+                yield item
+
+
+class CaseItem(pytest.Item):
+    """The evaluation is awaited in `setup`, because pytest calls only a fault there an error, and not a failure."""
+
+    suite: Declared
+    case: str
+    batch: Batch | None = None
+    _outcome: Outcome
+
+    def setup(self) -> None:
+        if self.batch is None:
+            self._plan()
+        assert self.batch
+        self._outcome = self.config.stash[RUNNER].outcome(self.batch, self.suite.id, self.case)
+        if self._outcome.evaluation_id:
+            self.user_properties.append((EVALUATION_PROPERTY, self._outcome.evaluation_id))
+        if self._outcome.status == "error":
+            pytest.fail(self._outcome.report, pytrace=False)
+
+    def runtest(self) -> None:
+        if self._outcome.status == "failed":
+            pytest.fail(self._outcome.report, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"case {self.name}"
+
+    def _plan(self) -> None:
+        items = [item for item in self.session.items if isinstance(item, CaseItem) and not _is_skipped(item)]
+        batches = plan_batches((item.suite, item.case) for item in items)
+        for item in items:
+            item.batch = batches[item.suite]
+
+
+def _is_skipped(item: pytest.Item) -> bool:
+    """Nothing is spent on a test that pytest will not run. It has no public way to ask."""
+    from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
+
+    expected = None if item.config.getoption("runxfail") else evaluate_xfail_marks(item)
+    return bool(evaluate_skip_marks(item) or (expected and not expected.run))

@@ -1,0 +1,72 @@
+"""What a case's attempts mean for its test."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from jurat.cli.attempt_view import print_attempt, print_failure
+from jurat.cli.output import Output, Styled
+from jurat.cli.text import one_line, safe
+from jurat.client import Client
+from jurat.results import Attempt, Evaluation, Occurrence
+from jurat_common.errors import JuratError
+
+_HEADLINE_CHARS = 300
+
+
+class Outcome(NamedTuple):
+    """`status` is passed, failed or error. The first line of `report` is what pytest's summary shows."""
+
+    status: str
+    report: str = ""
+    evaluation_id: str = ""
+
+
+class _Lines(Output):
+    """Keeps what the command line would print."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def line(self, *parts: str | Styled) -> None:
+        self.lines.append(safe("".join(part if isinstance(part, str) else part.text for part in parts)))
+
+    def fold(self, text: str, indent: int, *, taken: int | None = None) -> str:
+        return text
+
+
+def describe(client: Client, evaluation: Evaluation, suite: str, case: str) -> Outcome:
+    """A case is an error if any attempt has no verdict, and else fails if any attempt does."""
+    attempts = list(client.evaluations.attempts(evaluation.id, suite=suite, case=case))
+    failed = [attempt for attempt in attempts if attempt.status == "failed"]
+    erred = [attempt for attempt in attempts if attempt.status not in ("passed", "failed")]
+    if not attempts:
+        return Outcome("error", "the evaluation has no attempt for this case", evaluation.id)
+    if not failed and not erred:
+        return Outcome("passed", "", evaluation.id)
+    out = _Lines()
+    share = f"{len(erred or failed)} of {len(attempts)} attempts: " if len(attempts) > 1 else ""
+    out.line(share, one_line(_why_erred(evaluation, erred[0]) if erred else _why_failed(failed[0]), _HEADLINE_CHARS))
+    for attempt in erred:
+        out.line()
+        print_attempt(out, evaluation, attempt, _errors(client, attempt))
+    for attempt in failed:
+        print_failure(out, evaluation, attempt)
+    return Outcome("error" if erred else "failed", "\n".join(out.lines), evaluation.id)
+
+
+def _why_failed(attempt: Attempt) -> str:
+    verdicts = (verdict for step in attempt.steps for verdict in step.verdicts if verdict.verdict != "pass")
+    return next((verdict.reason for verdict in verdicts), attempt.reason)
+
+
+def _why_erred(evaluation: Evaluation, attempt: Attempt) -> str:
+    if failure := attempt.failure or evaluation.failure:
+        return failure.message
+    return f"the attempt is {attempt.status}, because the evaluation ended as {evaluation.status}".replace("_", " ")
+
+
+def _errors(client: Client, attempt: Attempt) -> list[Occurrence]:
+    # The attempt's own failure is enough while the error store is behind or away.
+    with suppress(JuratError):
+        return [client.errors.get(error_id) for error_id in attempt.error_ids]
+    return []

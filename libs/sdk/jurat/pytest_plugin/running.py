@@ -1,0 +1,133 @@
+"""Runs a batch in the background, and hands each test its outcome as soon as its case has ended."""
+
+import fcntl
+import tempfile
+import threading
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from jurat.cli.text import safe
+from jurat.client import Client
+from jurat.pytest_plugin import OPTIONS
+from jurat.pytest_plugin.batches import Batch
+from jurat.pytest_plugin.outcomes import Outcome, describe
+from jurat.results import Progress
+from jurat_common import jsondoc
+from jurat_common.errors import JuratError
+
+_Key = tuple[str, str]
+
+
+class _Evaluating:
+    """One evaluation. `close` cancels it if it has not ended, and returns after teardown."""
+
+    def __init__(self, batch: Batch, options: dict[str, Any]) -> None:
+        self._changed = threading.Condition()
+        self._ended: Counter[_Key] = Counter()
+        self._not_passed: set[_Key] = set()
+        self._over = False
+        self._refusal: str | None = None
+        self._repetitions: dict[str, int] = {}
+        self._thread = threading.Thread(target=self._follow, name="jurat-pytest", daemon=True)
+        with ExitStack() as resources:
+            try:
+                self._client = resources.enter_context(Client())
+                run = self._client.prepare(*batch.load(), cases=batch.case_filter, **options)
+                self._run = resources.enter_context(run)
+                run.start()
+            except JuratError as error:
+                self._refusal, self._over = error.message, True
+            else:
+                self._repetitions = {suite.id: suite.repetitions for suite in run.evaluation.suites}
+                self._thread.start()
+            self._resources = resources.pop_all()
+
+    def outcome(self, suite: str, case: str) -> Outcome:
+        key = suite, case
+
+        def has_ended() -> bool:
+            return self._ended[key] >= self._repetitions.get(suite, 1)
+
+        with self._changed:
+            self._changed.wait_for(lambda: self._over or has_ended())
+        if has_ended() and key not in self._not_passed:
+            return Outcome("passed", "", self._run.evaluation.id)
+        if self._refusal and not has_ended():
+            return Outcome("error", safe(self._refusal))
+        try:
+            return describe(self._client, self._run.evaluation, suite, case)
+        except JuratError as error:
+            return Outcome("error", safe(error.message), self._run.evaluation.id)
+
+    def close(self) -> None:
+        with self._resources:
+            if self._thread.is_alive():
+                # With every attempt ended, the evaluation is about to end by itself, with the status that it earned.
+                with suppress(JuratError):
+                    if self._ended.total() < self._run.evaluation.total:
+                        self._run.cancel()
+                    self._thread.join()
+
+    def _follow(self) -> None:
+        try:
+            self._run.wait(self._record)
+        except JuratError as error:
+            self._refusal = error.message
+        finally:
+            with self._changed:
+                self._over = True
+                self._changed.notify_all()
+
+    def _record(self, progress: Progress) -> None:
+        with self._changed:
+            for attempt in progress.attempts:
+                if attempt.status != "passed":
+                    self._not_passed.add((attempt.suite, attempt.case))
+                # Those that were cut short are explained once the evaluation's last status is known.
+                if attempt.status in ("passed", "failed", "error"):
+                    self._ended[attempt.suite, attempt.case] += 1
+            self._changed.notify_all()
+
+
+class Runner:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._options = {name: config.getoption(f"jurat_{name}") for name in OPTIONS}
+        self._resources = ExitStack()
+        self._evaluating: dict[Batch, _Evaluating] = {}
+        self._shared: dict[Batch, dict[_Key, Outcome]] = {}
+
+    def outcome(self, batch: Batch, suite: str, case: str) -> Outcome:
+        if hasattr(self._config, "workerinput"):
+            if batch not in self._shared:
+                self._shared[batch] = self._share(batch)
+            return self._shared[batch].get((suite, case), Outcome("error", "the worker that ran the evaluation died"))
+        if batch not in self._evaluating:
+            self._evaluating[batch] = self._resources.enter_context(closing(_Evaluating(batch, self._options)))
+        return self._evaluating[batch].outcome(suite, case)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _share(self, batch: Batch) -> dict[_Key, Outcome]:
+        """An xdist worker does not know which tests it will get. So the first runs them all, and the others read."""
+        own_folder = self._config.getoption("basetemp")
+        folder = Path(own_folder).parent if own_folder else Path(tempfile.gettempdir())
+        run_id = self._config.workerinput["testrunuid"]  # type: ignore[attr-defined]
+        with (folder / f"jurat-{run_id}-{batch.number}.jsonl").open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if not file.seek(0, 2):
+                # Marks it as begun: if this worker dies, no other repeats the app's side effects.
+                file.write(b"\n")
+                file.flush()
+                with closing(_Evaluating(batch, self._options)) as evaluating:
+                    for suite, cases in batch.selected.items():
+                        for case in cases:
+                            file.write(jsondoc.dump([suite.id, case, *evaluating.outcome(suite.id, case)]) + b"\n")
+            file.seek(0)
+            rows = (jsondoc.load(line) for line in file if line.endswith(b"]\n"))
+            return {(suite, case): Outcome(*outcome) for suite, case, *outcome in rows}

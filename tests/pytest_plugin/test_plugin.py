@@ -1,0 +1,137 @@
+"""The plugin, in pytest processes of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.standin import verdict
+
+APP = """
+import os, threading, time
+
+together = threading.Barrier(2, timeout=60)
+
+def answer(input, ctx):
+    with open("calls", "a") as calls:
+        calls.write(input + "\\n")
+    if input == "crash":
+        raise RuntimeError("the database is away")
+    if input.startswith("meet"):
+        together.wait()
+    while input == "hang" and not ctx.cancelled:
+        time.sleep(0.01)
+    return f"said {input}"
+"""
+MODULE = """
+import pytest
+from jurat import App, Suite
+from shop import answer
+
+cases = [{"id": name, "input": "py-" + name} for name in ("a", "b")]
+app = App("coded", answer, suites=[Suite(id="coded", checks=[{"contains": "said"}], cases=cases)])
+_private = App("private", answer, suites=[Suite(id="private", checks=[{"contains": "said"}], cases=cases)])
+"""
+
+
+def suite(*inputs, rule="checks: [contains: said]"):
+    return f"app: shop.py:answer\n{rule}\ncases:\n" + "".join(f"  - {{id: {each}, input: {each}}}\n" for each in inputs)
+
+
+@pytest.fixture
+def run(embedded):
+    def run(files, *arguments):
+        for name, text in {"pytest.ini": "[pytest]\n", "shop.py": APP, **files}.items():
+            Path(name).write_text(text)
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-p",
+            "no:cacheprovider",
+            f"--basetemp={Path.cwd() / 'tmp'}",
+            *arguments,
+        ]
+        return subprocess.run(command, capture_output=True, text=True, timeout=150).stdout
+
+    return run
+
+
+def calls():
+    return sorted(Path("calls").read_text().split())
+
+
+def engines_left(folder):
+    def is_here(process):
+        try:
+            return f"JURAT_HOME={folder}".encode() in (process / "environ").read_bytes()
+        except OSError:
+            return False
+
+    return [process for process in Path("/proc").glob("[0-9]*") if is_here(process)]
+
+
+def test_files_and_apps_run_together_and_errors_are_not_failures(run, embedded, vendor):
+    vendor.rule = lambda call: verdict("fail", "It is rude to say so.") if "said rude" in call.prompt else None
+    files = {"a.jurat.yaml": suite("meet1", "meet2", "rude", "crash", rule="criteria: Is polite."), "test_a.py": MODULE}
+    output = run(files)
+    assert "1 failed, 4 passed, 1 error" in output, output
+    assert "FAILED a.jurat.yaml::rude - " in output
+    assert "It is rude to say so." in output
+    assert "ERROR a.jurat.yaml::crash" in output
+    assert "the database is away" in output
+    assert engines_left(embedded.folder) == []
+    (evaluation,) = embedded.client().evaluations.list()
+    assert (evaluation.total, evaluation.status) == (6, "error")
+    assert f"jurat show {evaluation.id}" in output
+
+
+def test_only_the_selected_cases_run_even_where_suites_share_ids(run):
+    files = {"one.yaml": suite("a", "b"), "test_a.py": MODULE}
+    output = run(files, "one.yaml", "test_a.py", "-k", "(coded/a) or (one.yaml and b)", "--jurat-repetitions=2")
+    assert "2 passed, 2 deselected" in output, output
+    assert calls() == ["b", "b", "py-a", "py-a"]
+
+
+def test_the_first_failure_cancels_the_rest(run, embedded):
+    output = run({"jurat.yaml": suite("a", "hang", rule="checks: [contains: never]")}, "-x")
+    assert "1 failed in" in output, output
+    assert engines_left(embedded.folder) == []
+    assert embedded.client().evaluations.get("last").status == "cancelled"
+
+
+def test_xdist_workers_share_one_evaluation(run, embedded):
+    output = run({"jurat.yaml": suite("a", "b", "c", "crash")}, "-n", "2")
+    assert "3 passed, 1 error" in output, output
+    assert calls() == ["a", "b", "c", "crash"]
+    assert len(list(embedded.client().evaluations.list())) == 1
+
+
+def test_a_skipped_app_is_not_called_and_a_refusal_is_an_error(run):
+    files = {"test_a.py": MODULE + "pytestmark = pytest.mark.skipif(True, reason='no')", "jurat.yaml": suite("a")}
+    output = run(files, "--jurat-case-timeout=soon")
+    assert "2 skipped, 1 error" in output, output
+    assert "soon" in output
+    assert not Path("calls").exists()
+
+
+def test_a_mistake_in_a_suite_is_a_collection_error_with_its_line(run):
+    output = run({"pytest.ini": "[pytest]\njurat_files = *.yml\n", "s.yml": suite("a", rule="checks: [contians: a]")})
+    assert "s.yml:2: checks[0].contians" in output, output
+    assert "Traceback" not in output
+
+
+def test_a_run_without_suites_imports_nothing_and_collects_no_other_yaml(run):
+    files = {
+        "pytest.ini": "[pytest]\njurat_files = other*.yaml\n",
+        "other.yaml": "cases: [1, 2]\n",
+        "test_data.yaml": suite("a"),
+        "test_a.py": "import sys\ndef test_light():\n"
+        "    loaded = {name for name in sys.modules if name.startswith(('jurat', 'pydantic.', 'google.protobuf'))}\n"
+        "    assert loaded == {'jurat', 'jurat.pytest_plugin'}\n",
+    }
+    output = run(files, "--disable-plugin-autoload", "-p", "jurat")
+    assert "collected 1 item" in output, output
+    assert "1 passed" in output, output
+    assert not Path(".jurat").exists()

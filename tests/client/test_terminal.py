@@ -152,6 +152,7 @@ def test_each_jsonl_row_can_stand_alone_as_a_baseline(scripted, command):
         (("run",), "jurat init"),
         (("resume", "ev_1", "--case", "a"), "no filter"),
         (("resume",), "ID"),
+        (("guidelines", "approve"), "ID"),
         (("runn",), "runn"),
     ],
 )

@@ -66,6 +66,7 @@ async def test_only_what_was_set_is_stored_and_unsetting_removes_it(service, db)
         ("judge_timeout", "30s", 30_000),
         ("judge_timeout", "1H", 3_600_000),
         ("sessions.retrospective_reserve", "0s", 0),
+        ("sessions.retrospective_reserve", "0", 0),
         ("sessions.max_trace_chars", "2,000,000", 2_000_000),
         ("sessions.daily_budget", "$2.50", 2.5),
         ("sessions.daily_budget", "25 USD", 25),

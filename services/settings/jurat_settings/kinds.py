@@ -76,6 +76,8 @@ class Duration(Kind):
         )
 
     def read(self, value: Any) -> int:
+        # Zero is the one number that needs no unit.
+        value = 0 if value == "0" else value
         milliseconds = value if type(value) is int else parse_duration(value, allow_zero=True)
         if not self.least_ms <= milliseconds <= self.most_ms:
             raise ValueError

@@ -130,8 +130,11 @@ def reports(function: Callable[..., int | None]) -> Callable[..., int | None]:
 
     @functools.wraps(function)
     def with_output(*, as_json: bool, **options: Any) -> int | None:
-        out = click.get_current_context().obj
-        out.json = as_json or (out.json and _parent_took_json())
+        context = click.get_current_context()
+        out = context.obj
+        # A subcommand's options are not parsed yet, and its usage error is answered in JSON too.
+        if not context.invoked_subcommand:
+            out.json = as_json or (out.json and _parent_took_json())
         return function(out, **options)
 
     return click.option("--json", "as_json", is_flag=True, help="Print one JSON value and nothing else.")(with_output)

@@ -200,4 +200,13 @@ async def test_spans_without_content_make_no_session_and_are_dropped_after_a_day
     assert await export(desk, span("t1", 1, "") | {"inputs": []}) == []
     desk.clock.advance(25 * 60 * MINUTE)
     await export(desk, span("t2", 1, "Hello"))
-    assert (await rows_by_table(db))["spans"] == 1
+    assert (await rows_by_table(db))["spans"] == 2, "the new span and its input"
+
+
+async def test_the_history_that_each_model_call_repeats_counts_once_toward_the_limit(desk, monkeypatch):
+    monkeypatch.setattr(limits, "TRANSCRIPT_BYTES", 200_000)
+    history = []
+    for number in range(1, 21):
+        history.append({"kind": "user", "text": f"{number} {'x' * 5_000}"})
+        ((_, _, events, _),) = await export(desk, span("t1", number, "") | {"inputs": history})
+    assert events == 20

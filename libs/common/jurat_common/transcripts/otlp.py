@@ -104,13 +104,13 @@ class _Timeline:
     def _unseen_inputs(self, span: Span) -> Iterator[Event]:
         wraps = (span.trace_id, span.span_id) in self._wrappers
         occurrences: Counter[tuple[str, str]] = Counter()
-        for event in span.inputs:
+        for number, event in enumerate(span.inputs, 1):
             if wraps and event.kind != "user":
                 continue
             signature = _signature(event)
             occurrences[signature] += 1
             # A new trace that ends on the person's words is a new turn, even if they said the same before.
-            asks_again = event is span.inputs[-1] and event.kind == "user"
+            asks_again = number == len(span.inputs) and event.kind == "user"
             if occurrences[signature] > self._told[signature] or (
                 asks_again and self._last_trace.get(signature) != span.trace_id
             ):

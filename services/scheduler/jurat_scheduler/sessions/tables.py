@@ -62,6 +62,9 @@ spans = table(
     "spans",
     key("project", Text),
     key("trace_id", Text),
+    # Each model call repeats the history. So a trace holds each input once, as a row whose id is the input's hash,
+    # and its spans name these.
+    key("is_input", sa.Boolean),
     key("span_id", Text),
     text("conversation_id"),
     # Null while its trace has no content to make a session of.

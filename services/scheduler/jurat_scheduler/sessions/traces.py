@@ -18,7 +18,7 @@ from jurat_scheduler.sessions.tables import sessions, spans
 from jurat_scheduler.store import Store, Tx, in_chunks
 
 if TYPE_CHECKING:
-    from jurat_common.transcripts import Transcript
+    from jurat_common.transcripts import Span, Transcript
 
 _TRACES_AT_ONCE = 100
 
@@ -42,15 +42,34 @@ class Traces:
 
 
 def _rows(document: bytes) -> list[dict[str, Any]]:
-    return [
-        {
-            "trace_id": span["trace_id"],
-            "span_id": span["span_id"] or f"at {span['start_ns']}",
-            "conversation_id": span["conversation_id"],
-        }
-        | contents.pack(jsondoc.dump(span))
-        for span in jsondoc.load(document)
-    ]
+    rows: dict[tuple[str, bool, str], dict[str, Any]] = {}
+
+    def add(trace_id: str, span_id: str, data: bytes, *, is_input: bool, conversation_id: str = "") -> str:
+        if (place := (trace_id, is_input, span_id)) not in rows:
+            names = {"trace_id": trace_id, "is_input": is_input, "span_id": span_id, "conversation_id": conversation_id}
+            rows[place] = names | contents.pack(data)
+        return span_id
+
+    for span in jsondoc.load(document):
+        trace_id, span_id = span["trace_id"], span["span_id"] or f"at {span['start_ns']}"
+        inputs = map(jsondoc.dump, span.pop("inputs", ()))
+        hashes = [add(trace_id, jsondoc.digest(data)[:16], data, is_input=True) for data in inputs]
+        add(trace_id, span_id, jsondoc.dump([span, hashes]), is_input=False, conversation_id=span["conversation_id"])
+    return [rows[place] for place in sorted(rows)]
+
+
+def _load(tx: Tx, which: sa.ColumnElement[bool]) -> list["Span"]:
+    from jurat_common.transcripts import Span, load_chunk
+
+    stored = tx.rows(sa.select(spans.c.is_input, spans.c.span_id, spans.c.data).where(which))
+    packed = {row.span_id: row.data for row in stored if row.is_input}
+    inputs = dict(zip(packed, load_chunk(b"[%s]" % b",".join(map(zlib.decompress, packed.values()))), strict=True))
+    found = []
+    for fields, hashes in (jsondoc.load(zlib.decompress(row.data)) for row in stored if not row.is_input):
+        found.append(span := Span.model_validate(fields))
+        # An input may have gone with a deleted session that shared the trace.
+        span.inputs = [inputs[name] for name in hashes if name in inputs]
+    return found
 
 
 def _related(project: str, trace_ids: Collection[str]) -> sa.ColumnElement[bool]:
@@ -67,17 +86,16 @@ def _related(project: str, trace_ids: Collection[str]) -> sa.ColumnElement[bool]
 def _keep(tx: Tx, *, project: str, rows: list[dict[str, Any]]) -> None:
     contents.remove_unclaimed(tx)
     insert = upsert(tx.connection, spans).values(project=project, received_at=tx.now).on_conflict_do_nothing()
-    tx.run_each(insert, sorted(rows, key=lambda row: (row["trace_id"], row["span_id"])))
+    tx.run_each(insert, rows)
     related = _related(project, {row["trace_id"] for row in rows})
     contents.refuse_if_too_large(tx.scalar(sa.select(sa.func.sum(spans.c.size)).where(related)))
 
 
 def _read(tx: Tx, *, project: str, trace_ids: Collection[str]) -> list[tuple["Transcript", set[str], str]]:
     """Each conversation that these traces touch, with its traces and its repository."""
-    from jurat_common.transcripts import Span, from_spans
+    from jurat_common.transcripts import from_spans
 
-    stored = tx.rows(sa.select(spans.c.data).where(_related(project, trace_ids)))
-    found = [Span.model_validate_json(zlib.decompress(data)) for (data,) in stored]
+    found = _load(tx, _related(project, trace_ids))
     conversations = []
     for transcript in from_spans(found):
         own = [span for span in found if transcript.header.source_id in (span.conversation_id, span.trace_id)]

@@ -15,7 +15,7 @@ from tests.support.standin import verdict
 
 CONCURRENCY, JUDGE_CONCURRENCY = 4, 8
 CRITERIA = ["Is polite.", "Is brief."]
-SLOW_APP = f"{APP}\n\ndef slowly(input):\n    answered = answer(input)\n    time.sleep(0.02)\n    return answered\n"
+SLOW_APP = f"{APP}\n\ndef slowly(input):\n    answered = answer(input)\n    time.sleep(0.1)\n    return answered\n"
 
 
 def family_of(pid):
@@ -55,20 +55,25 @@ def kill_and_resume(project, vendor, *, cases, kills, seed):
     inputs = [*numbered("c", cases - 1), "wait"]
     project.write("app.py", SLOW_APP)
     project.suite(*inputs, app="app.py:slowly", criteria=CRITERIA)
-    vendor.delay, vendor.rule = 0.02, lambda call: verdict(verdict_for(case_of(call)))
+    vendor.delay, vendor.rule = 0.08, lambda call: verdict(verdict_for(case_of(call)))
     command = ["run", "--concurrency", CONCURRENCY, "--judge-concurrency", JUDGE_CONCURRENCY]
     app_marks, judge_marks = [], []
 
+    def wait_for_moment(process, moment, *, while_judging):
+        app_calls, judge_calls = len(project.calls()), len(vendor.calls)
+
+        def reached():
+            calls = project.calls()
+            judging = len(vendor.calls) > judge_calls or "wait" in calls[app_calls:]
+            return len(calls) > app_calls and len(set(calls)) >= moment and (judging or not while_judging)
+
+        wait_until(lambda: reached() or process.poll() is not None, f"{moment} cases to start")
+
     for moment in sorted(chance.sample(range(1, cases), kills)):
         process = project.deployment.start(*command)
-        before = len(project.calls())
-
-        def reached(moment=moment, process=process, before=before):
-            calls = project.calls()
-            return (len(calls) > before and len(set(calls)) >= moment) or process.poll() is not None
-
-        wait_until(reached, f"{moment} cases to start")
-        time.sleep(chance.uniform(0, 0.05))
+        # A judge takes a while to load, so without this nearly every kill would find no call of its in flight.
+        wait_for_moment(process, moment, while_judging=chance.random() < 0.75)
+        time.sleep(chance.uniform(0, 0.1))
         kill_all_of(process)
         app_marks.append(len(project.calls()))
         judge_marks.append(len(vendor.calls))

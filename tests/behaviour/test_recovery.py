@@ -15,7 +15,7 @@ from tests.support.standin import HANG
 
 def test_kills_at_random_moments_lose_nothing_and_repeat_little(project, vendor):
     kills = 3 if project.deployment.kind == "embedded" else 1
-    kill_and_resume(project, vendor, cases=150, kills=kills, seed=4)
+    kill_and_resume(project, vendor, cases=80, kills=kills, seed=4)
 
 
 def test_hung_judge_calls_give_up_their_slots_at_the_deadline(project, vendor):
@@ -27,6 +27,10 @@ def test_hung_judge_calls_give_up_their_slots_at_the_deadline(project, vendor):
     assert (result["status"], result["counts"], len(vendor.calls)) == ("timed_out", counts(ungraded=7), 2)
     wait_until(lambda: vendor.in_flight == 0, "the hung calls to be dropped")
     assert project.json("resume", "last", "--timeout", "5m")["counts"] == counts(passed=7)
+
+
+def test_a_registered_app_is_refused_without_a_server_rather_than_queued_for_ever(local):
+    assert "JURAT_URL" in local.json("run", "--app", "main", code=2)["error"]["message"]
 
 
 class Server:

@@ -191,6 +191,12 @@ class Run:
     def _selection(self, app: str | None) -> dict[str, Any]:
         if bool(app) == bool(self._sources):
             raise InvalidInput("give either suite files or the name of a registered app", field="app")
+        if app and self._client.url is None:
+            # The embedded engine would queue it where no worker, not even one of a server on this folder, looks.
+            raise Refused(
+                "a registered app runs on its server's workers: set JURAT_URL and JURAT_API_KEY, or give a suite file",
+                field="app",
+            )
         filters = {name: names(self._options.get(name)) for name in ("suites", "cases", "tags")}  # type: ignore[arg-type]
         return filters | ({"app": app, "environment": self._options.get("environment")} if app else {})
 

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import grpc
+import psycopg
 import pytest
 
 from examples.grpc_client.evaluations import Evaluations
@@ -32,9 +33,6 @@ def test_first_start_makes_a_key_and_work_survives_a_stop(embedded, store, reque
     env = {}
     if store == "postgresql":
         env["JURAT_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-        refused = embedded.run("serve", "--port", 0, env=env)
-        assert (refused.returncode, "run `jurat migrate`" in refused.stderr) == (2, True)
-        assert embedded.run("migrate", env=env).returncode == 0
 
     process, first = serve(embedded, env)
     assert first["url"].startswith("http://127.0.0.1:")
@@ -114,3 +112,14 @@ def test_local_cluster_stops_everything_on_ctrl_c():
     assert process.returncode == 0
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
+
+
+def test_serve_leaves_an_older_postgresql_store_to_migrate(embedded, postgres):
+    env = {"JURAT_DATABASE_URL": postgres.new_database()}
+    assert embedded.run("migrate", env=env).returncode == 0
+    with psycopg.connect(env["JURAT_DATABASE_URL"]) as connection:
+        connection.execute("UPDATE scheduler_version SET version_num = '0000'")
+
+    refused = embedded.run("serve", "--port", 0, env=env)
+
+    assert (refused.returncode, "run `jurat migrate`" in refused.stderr) == (2, True)

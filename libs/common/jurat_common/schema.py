@@ -44,6 +44,10 @@ async def migrate(db: Database, schemas: Sequence[Schema]) -> None:
         await db.write(upgrade_all, long=True)
 
 
+async def is_empty(db: Database, schemas: Sequence[Schema]) -> bool:
+    return await db.read(lambda connection: not any(_stored(connection, each.version_table) for each in schemas))
+
+
 async def require_current(db: Database, schemas: Sequence[Schema]) -> None:
     """Raise Refused unless this code can work on the store as it is."""
     if outdated := await db.read(lambda connection: _outdated(connection, schemas)):

@@ -231,6 +231,9 @@ async def _wait_for_store(db: Database, schemas: Sequence[schema.Schema], *, for
     told = ""
     while True:
         try:
+            # No older release can be running on an empty store, so a server that stands alone may set it up.
+            if not for_migration and await schema.is_empty(db, schemas):
+                await schema.migrate(db, schemas)
             return await schema.require_current(db, schemas)
         except (Unavailable, Refused) as error:
             if isinstance(error, Refused) and not for_migration:

@@ -12,6 +12,7 @@ from tests.chaos.moody_judge import MISBEHAVIOUR
 from tests.chaos.proxies import MISHAPS
 from tests.chaos.rig import LEASE_SECONDS
 from tests.support.cluster import SERVICES
+from tests.support.servers import wait_until
 
 _PROCESSES = (*SERVICES, "worker", "run")
 _SHUTDOWNS = {"fast shutdown": signal.SIGINT, "immediate shutdown": signal.SIGQUIT}
@@ -86,9 +87,7 @@ class Saboteur:
 
     def _process(self, fault):
         if fault.target == "run":
-            while not (running := [run for run in self._rig.runs if run.running]):
-                time.sleep(0.1)
-            return running[-1]
+            return wait_until(lambda: [run for run in self._rig.runs if run.running], "a `jurat run`")[-1]
         replicas = self._rig.workers if fault.target == "worker" else self._rig.cluster.replicas[fault.target]
         return replicas[fault.replica % len(replicas)]
 

@@ -1,0 +1,110 @@
+"""A short trial keeps every promise, and each promise notices a record in which it was broken."""
+
+import copy
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.chaos import promises
+from tests.chaos.faults import KINDS, schedule
+
+
+@pytest.fixture(scope="module")
+def trial(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trial")
+    options = ["--faults", str(len(KINDS)), "--pause", "0.6", "--folder", folder]
+    command = [sys.executable, "-m", "tests.chaos.trial", *options]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as process:
+        try:
+            process.wait()
+        finally:
+            process.terminate()
+    return json.loads((folder / "record.json").read_text())
+
+
+def test_a_seed_fixes_the_schedule_and_every_kind_is_in_it():
+    assert schedule(7, 200) == schedule(7, 200) != schedule(8, 200)
+    assert {(fault.target, fault.action) for fault in schedule(7, len(KINDS))} == set(KINDS)
+
+
+def test_one_fault_of_each_kind_breaks_no_promise(trial):
+    assert promises.breaches(trial) == {}
+    told = trial["acknowledged"]
+    assert told["reports"] and told["attempts"] and trial["session_evaluations"]
+
+
+def attempts(record, status):
+    for evaluation in record["evaluations"].values():
+        yield from ((evaluation, attempt) for attempt in evaluation["attempts"] if attempt["status"] == status)
+
+
+def leave_running(record):
+    next(attempts(record, "passed"))[0]["status"] = "running"
+
+
+def miscount(record):
+    next(attempts(record, "passed"))[0]["counts"]["passed"] += 1
+
+
+def lose_an_evaluation(record):
+    record["acknowledged"]["evaluations"].append("ev_lost")
+
+
+def lose_a_report(record):
+    evaluation_id, position = next(r["place"] for r in record["acknowledged"]["reports"] if any(r["answers"]))
+    record["evaluations"][evaluation_id]["attempts"][position]["steps"] = []
+
+
+def lose_the_errors(record):
+    next(attempts(record, "error"))[0]["errors"] = []
+
+
+def repeat_a_verdict(record):
+    next(attempts(record, "passed"))[1]["steps"][-1]["verdicts"] *= 2
+
+
+def repeat_an_error(record):
+    next(attempts(record, "error"))[0]["errors"] *= 2
+
+
+def repeat_the_executions(record):
+    record["app_log"] *= 2
+
+
+def fail_an_error(record):
+    next(attempts(record, "error"))[1]["status"] = "failed"
+
+
+def invent_the_verdicts(record):
+    record["judge_log"] = {}
+
+
+def exit_as_if_it_had_passed(record):
+    record["runs"].append({"code": 0, "evaluations": [next(attempts(record, "error"))[0]["id"]]})
+
+
+SPOILERS = {
+    leave_running: promises.every_evaluation_ended,
+    miscount: promises.counts_add_up,
+    lose_an_evaluation: promises.nothing_acknowledged_was_lost,
+    lose_a_report: promises.nothing_acknowledged_was_lost,
+    lose_the_errors: promises.nothing_acknowledged_was_lost,
+    repeat_a_verdict: promises.nothing_is_stored_twice,
+    repeat_an_error: promises.nothing_is_stored_twice,
+    repeat_the_executions: promises.only_replayable_attempts_ran_twice,
+    fail_an_error: promises.no_error_became_a_pass_or_a_fail,
+    invent_the_verdicts: promises.no_error_became_a_pass_or_a_fail,
+    exit_as_if_it_had_passed: promises.no_error_became_a_pass_or_a_fail,
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+def test_a_broken_promise_is_noticed(trial, spoil):
+    record = copy.deepcopy(trial)
+
+    spoil(record)
+
+    assert list(SPOILERS[spoil](record))

@@ -36,6 +36,24 @@ def test_attempts_are_read_a_page_at_a_time_with_their_filters(scripted, client)
     assert (query["page_token"], query["statuses"], query["tag"]) == (["1"], ["failed", "error"], ["a&b=c"])
 
 
+def test_the_result_that_was_waited_for_is_read_across_an_outage(scripted, client):
+    away = Unavailable("the store failed")
+    scripted.answer(f"{EVALUATION}/attempts", away, away, ListAttemptsResponse(attempts=[{"case": "a"}]))
+    scripted.answer(f"{EVALUATION}/progress", [update("end", "passed")])
+    for path in (f"{EVALUATION}:cancel", "/v1/errors"):
+        scripted.answer(path, away)
+    with pytest.raises(Unavailable):
+        list(client.evaluations.attempts("ev_1"))
+
+    evaluation = client.evaluations.wait("ev_1")
+
+    assert [attempt.case for attempt in evaluation.attempts] == ["a"]
+    for not_waited_for in (client.evaluations.cancel, lambda key: list(client.evaluations.errors(key))):
+        with pytest.raises(Unavailable):
+            not_waited_for("ev_1")
+    assert len(scripted.queries(f"{EVALUATION}:cancel")) == len(scripted.queries("/v1/errors")) == 1
+
+
 def test_an_id_stays_one_segment_of_the_path(scripted, client):
     with pytest.raises(JuratError):
         client.evaluations.get("../keys?x")

@@ -24,6 +24,7 @@ DEFAULT_TIMEOUT = 120.0
 _IDLE_SECONDS = 2.0
 # A gateway says something on an open stream every few seconds.
 _SILENCE_SECONDS = 30.0
+_RETRY_SECONDS = 0.25
 _EVENT_STREAM = "text/event-stream"
 
 
@@ -35,7 +36,7 @@ class _Proxy:
 
 
 class Connection:
-    """Blocking and thread-safe. Raises the gateway's error, or Unavailable when there is no answer. Never retries."""
+    """Blocking and thread-safe. Raises the gateway's error, or Unavailable when there is no answer."""
 
     def __init__(self, url: str, api_key: str) -> None:
         try:
@@ -59,11 +60,22 @@ class Connection:
         self._idle: list[tuple[float, http.client.HTTPConnection]] = []
         self._busy: set[http.client.HTTPConnection] = set()
         self._closed = False
+        self.retry_reads_until = 0.0
+        """On the monotonic clock. No other call is ever sent again."""
 
     def call(self, request: Request[Response], *, timeout: float | None = None) -> Response:
         """`timeout` is in seconds, and bounds each wait for the gateway."""
-        with self._exchange(request, PROTOBUF_MEDIA_TYPE, timeout or DEFAULT_TIMEOUT) as reply:
-            return cast(Response, method_of(request).response.FromString(reply.read()))
+        method = method_of(request)
+        while True:
+            try:
+                with self._exchange(request, PROTOBUF_MEDIA_TYPE, timeout or DEFAULT_TIMEOUT) as reply:
+                    return cast(Response, method.response.FromString(reply.read()))
+            except Unavailable:
+                # A result is given without the details of its errors, so diagnostics is not waited for.
+                needed = method.http and method.http.verb == "GET" and method.owner != "diagnostics"
+                if not needed or self._closed or time.monotonic() > self.retry_reads_until:
+                    raise
+            time.sleep(_RETRY_SECONDS)
 
     def stream(self, request: Request[Response], *, duration: float | None = None) -> Generator[Response, None, None]:
         """With a `duration` in seconds, the stream is cut after that long, as by a disconnect."""

@@ -51,6 +51,9 @@ def follow(
                             listener = None
             # Only now, because the attempts that ended last may take several messages.
             if evaluation.ended:
+                if client.url is not None:
+                    # The result is paid for, so a restart of the server must not keep it from being read.
+                    client.connection.retry_reads_until = time.monotonic() + OUTAGE_SECONDS
                 return evaluation
         except Unavailable as error:
             away_since = away_since or time.monotonic()

@@ -1,35 +1,21 @@
 """Writes the converted files."""
 
 import os
-import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from jurat_common import jsondoc
+from jurat_common.casefiles.writing import write_yaml
 from jurat_common.errors import InvalidInput
-
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    # PyYAML writes YAML 1.1, in which 1e3 and 0o7 are text without quotes.
-    style = "|" if "\n" in text else "'" if re.fullmatch(r"[-+.\d]\S*", text) else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style)
-
-
-_Dumper.add_representer(str, _represent_text)
 
 
 def to_yaml(data: Any, comments: Iterable[str] = ()) -> str:
     printable = ("".join(each if each.isprintable() else " " for each in comment) for comment in comments)
     header = [textwrap.fill(text, 118, initial_indent="# ", subsequent_indent="#   ") + "\n" for text in printable]
-    return "".join(header) + yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=116)
+    # The round trip gives plain text in the place of scalars that remember their spelling.
+    return "".join(header) + write_yaml(jsondoc.load(jsondoc.dump(data)))
 
 
 def write_files(files: Mapping[Path, str], *, force: bool) -> None:

@@ -185,9 +185,7 @@ def test_a_criterion_is_tried_on_a_stored_answer_and_added_to_the_suite(project,
 TEXT = st.text() | st.sampled_from(["1e3", "0o17", "007", "no", "~", "True", "+.5", " a\n", "a\n\n", "\ta\nb", "<<"])
 DATA = st.recursive(
     TEXT | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none(),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(TEXT.filter(lambda key: key != "<<"), inner, max_size=3)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=8,
 )
 

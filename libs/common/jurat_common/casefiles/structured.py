@@ -28,6 +28,8 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,4000}|0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000}
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)")
 _NO_KEY = object()
+# Stands for the key << without quotes. With them it is an ordinary key.
+_MERGE = object()
 # libyaml's messages don't name these causes, which an editor does not show.
 _SLIPS = (
     (r"^ *\t", "; indent with spaces, not tabs"),
@@ -132,6 +134,8 @@ def _build(events: Iterator[Any], name: str) -> Any:
         if kind is yaml.ScalarEvent:
             is_text = is_key or (tag.endswith(("!", ":str")) if tag else event.style)
             value = event.value if is_text else _scalar(event.value)
+            if is_key and value == "<<" and not (event.style or event.anchor):
+                value = _MERGE
             anchor, start = event.anchor, size
             size += 1 + len(event.value) // _CHARS_PER_NODE
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
@@ -145,8 +149,8 @@ def _build(events: Iterator[Any], name: str) -> Any:
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             value = parent
             parent, key, anchor, start = opened.pop()
-            if kind is yaml.MappingEndEvent and "<<" in value:
-                bases = value.pop("<<")
+            if kind is yaml.MappingEndEvent and _MERGE in value:
+                bases = value.pop(_MERGE)
                 for base in bases if isinstance(bases, list) else [bases]:
                     if not isinstance(base, dict):
                         raise refuse("<< takes a mapping, or a list of them")
@@ -171,10 +175,10 @@ def _build(events: Iterator[Any], name: str) -> Any:
             parent.append(value)
         elif key is not _NO_KEY:
             parent[key], key = value, _NO_KEY
-        elif not isinstance(value, str):
+        elif not isinstance(value, str) and value is not _MERGE:
             raise refuse("a key must be text")
         elif value in parent:
-            raise refuse(f"the key {value!r} appears twice")
+            raise refuse(f"the key {'<<' if value is _MERGE else value!r} appears twice")
         else:
             key = value
     return documents[0] if documents else None

@@ -1,12 +1,14 @@
 """The table of the project and its repositories, whose controls save one value at a time."""
 
+from contextlib import suppress
+
 from starlette.responses import Response
 
 from jurat_common import jsondoc
 from jurat_common.errors import Conflict
 from jurat_common.v1.queue_pb2 import EstimateBackfillRequest, EstimateBackfillResponse
 from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest, SetMembershipRequest
-from jurat_common.v1.settings_pb2 import GetSettingsRequest, UpdateSettingsRequest
+from jurat_common.v1.settings_pb2 import GetSettingsRequest, UpdateSettingsRequest, UpdateSettingsResponse
 from jurat_gateway.studio.formats import count, money, sentence
 from jurat_gateway.studio.visit import Routes, Visit
 
@@ -26,20 +28,27 @@ async def save(visit: Visit) -> Response:
     repo, key = fields.get("repo", ""), fields.get("key", "")
     # A switch that is off sends nothing.
     text = fields.get("value", "off").strip()
-    read = await visit.call(GetSettingsRequest(repo=repo, key=key))
-    # The value that was shown is compared, not the row's revision: a person's own quick changes would outdate that.
-    if (present := read.settings[0].text) != fields.get("shown", present):
-        raise Conflict(f"someone else has just set this to {present}, so nothing was saved. Reload to see it.")
     # Once it is on, the sessions are queued and no longer counted.
     backfill = await visit.call(EstimateBackfillRequest(repo=repo)) if key == "auto_evaluate" else None
-    request = UpdateSettingsRequest(repo=repo, base_revision=read.revision)
+    request = UpdateSettingsRequest(repo=repo)
     if text:
         request.values = jsondoc.dump({key: text})
     else:
         request.unset.append(key)
-    (saved,) = (await visit.call(request)).settings
-    turned_on = (present, saved.text) == ("off", "on")
+    saved = await _replace(visit, request, key, fields.get("shown"))
+    turned_on = (saved.previous[0].text, saved.settings[0].text) == ("off", "on")
     return visit.done(f"Automatic evaluation is on. {_queued(backfill)}" if backfill and turned_on else "Saved")
+
+
+async def _replace(visit: Visit, request: UpdateSettingsRequest, key: str, shown: str | None) -> UpdateSettingsResponse:
+    """Save only while the value is the one that was shown. The row's other values may change meanwhile."""
+    while True:
+        read = await visit.call(GetSettingsRequest(repo=request.repo, key=key))
+        if shown not in (None, present := read.settings[0].text):
+            raise Conflict(f"someone else has just set this to {present}, so nothing was saved. Reload to see it.")
+        request.base_revision = read.revision
+        with suppress(Conflict):
+            return await visit.call(request)
 
 
 @routes.post("/settings/repositories/membership")

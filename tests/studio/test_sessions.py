@@ -1,10 +1,12 @@
 import re
+from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
 from jurat_common import jsondoc
 from jurat_common.v1.settings_pb2 import UpdateSettingsRequest
-from tests.support.session_seed import BILLING, REQUESTS, SHOP, add_session, evaluate_session, judge
+from tests.support.session_seed import BILLING, REQUESTS, SHOP, add_session, evaluate_session, judge, transcript
+from tests.support.studio import read_json_value
 
 
 def test_the_list_shows_scores_by_category_and_filters(seeded_sessions, browse):
@@ -54,6 +56,21 @@ def test_evaluate_shows_the_verdicts_when_they_are_in(studio, browse, studio_ven
     expect(page.locator("#coverage")).to_have_text("The judge read all of it")
     expect(page.locator(".heading .pill")).to_have_text("Passed")
     expect(page.locator("#question-tests_written")).to_contain_text("Warn · 3")
+
+
+def test_without_a_server_evaluate_starts_at_once_and_can_be_cancelled(embedded, browse, vendor):
+    (embedded.folder / "session.jsonl").write_text(transcript("Tidy the build"))
+    assert embedded.run("sessions", "add", "session.jsonl", "--repo", SHOP).returncode == 0
+    served = read_json_value(embedded.start("studio", "--no-open", "--port", "0", "--json", text=False).stdout)
+    page = browse(SimpleNamespace(api_key=served["sign_in"].partition("#key=")[2]), url=served["url"])
+    page.goto("/sessions/last")
+    vendor.hold()
+    page.get_by_role("button", name="Evaluate").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".heading .pill")).to_have_text("Cancelled")
+    vendor.release()
+    page.get_by_role("button", name="Evaluate again").click()
+    expect(page.locator(".heading .pill")).to_have_text("Passed")
 
 
 def test_a_shortened_transcript_states_its_coverage(studio, studio_vendor):

@@ -21,6 +21,9 @@ OUTAGE_GRACE_S = 300
 _CACHED_KEYS = 10_000
 _LONGEST_KEY = 8192
 
+LOCAL_CALLER = Caller(DEFAULT_PROJECT, "local", "local", (ADMIN,))
+"""The only caller of a command's own engine."""
+
 
 @dataclass
 class _KnownKey:
@@ -54,7 +57,7 @@ class Gateway:
 
     @classmethod
     def for_one_user(cls, peers: Peers, bus: Bus, api_key: str) -> "Gateway":
-        return cls(peers, bus, Authorizer(peers), {api_key: Caller(DEFAULT_PROJECT, "local", "local", (ADMIN,))})
+        return cls(peers, bus, Authorizer(peers), {api_key: LOCAL_CALLER})
 
     async def admit(self, secret: str) -> "Access":
         """Raises Unauthenticated for a key that is missing, unknown or revoked."""

@@ -12,9 +12,12 @@ from jurat_common.errors import InvalidInput
 from jurat_common.judging.quotes import places_of
 from jurat_common.v1 import sessions_pb2 as pb
 from jurat_common.v1.catalog_pb2 import GetCatalogRequest
+from jurat_common.v1.queue_pb2 import EnqueueRunsRequest
 from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest
+from jurat_gateway.entry import LOCAL_CALLER
 from jurat_gateway.studio.charts import Point
 from jurat_gateway.studio.formats import count
+from jurat_gateway.studio.rendering import url
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -80,6 +83,16 @@ async def transcript(visit: Visit) -> Response:
     for shown in listed.events:
         shown.text = _readable(shown, cited[shown.index])
     return await visit.page("sessions/transcript.html", found=found, listed=listed, chosen=chosen, cited=cited)
+
+
+@routes.post("/sessions/{id}/evaluate")
+async def evaluate(visit: Visit) -> Response:
+    # `jurat studio` has no server behind it to work on the queue, so there the evaluation starts at once.
+    if visit.access.caller == LOCAL_CALLER:
+        started = (await visit.call(pb.EvaluateSessionRequest(id=visit.path("id")))).evaluation
+        return visit.done(go=url("sessions", started.id))
+    await visit.call(EnqueueRunsRequest(session_ids=[visit.path("id")]))
+    return visit.done(go=url("sessions", visit.path("id")))
 
 
 @routes.post("/sessions/{id}/delete")

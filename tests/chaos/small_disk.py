@@ -29,8 +29,8 @@ class SmallDisk:
         self.outside = Path(f"/proc/{holder.pid}/root{self.path}")
         """The same folder, as this process reaches it."""
 
-    def start(self, *arguments):
-        env = self._deployment.env | {"JURAT_HOME": str(self.path / "store")}
+    def start(self, *arguments, **variables):
+        env = self._deployment.env | variables | {"JURAT_HOME": str(self.path / "store")}
         return self._popen([*self._inside, JURAT, *arguments], env=env)
 
     def fill(self, leaving=0):

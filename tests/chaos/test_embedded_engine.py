@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 import sqlite3
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -76,6 +77,22 @@ def test_a_disk_that_fills_ends_the_run_and_resume_finishes_it(local, disk, vend
     assert result_of(disk.start("resume", "last", "--json"))["counts"] == counts(passed=3)
     assert Counter(local.calls()) == {"a": 1, "b": 1, last: 2 if waiting_for == "app" else 1}
     assert sum("echo a" in call.prompt for call in vendor.calls) == 1
+
+
+def test_a_server_keeps_its_workers_through_a_full_disk(local, disk):
+    local.suite("wait")
+    server = disk.start("serve", "--port", "0", "--json", JURAT_LEASE_MS="4000")
+    served = json.loads(server.stdout.readline())
+    run = local.deployment.start("run", "--json", env={"JURAT_URL": served["url"], "JURAT_API_KEY": served["key"]})
+    local.wait_for_call("wait")
+
+    disk.fill()
+    local.write("go")
+    time.sleep(6)  # Longer than the lease, which the worker cannot renew meanwhile.
+    assert run.poll() is None
+    disk.make_room()
+
+    assert result_of(run)["counts"] == counts(passed=1)
 
 
 def test_a_read_only_folder_is_named_and_left_whole(local, disk):

@@ -33,6 +33,7 @@ class Sweeper:
         self._store = store
         self._term_ms = lease_term_ms
         self._listening_since = self._last_sweep_at = 0
+        self._write_failure = store.runtime.db.write_failure
 
     async def sweep(self) -> None:
         overdue = await self._store.read(lambda tx: tx.rows(_OVERDUE, engine_is=tx.engine, now=tx.now))
@@ -75,11 +76,11 @@ class Sweeper:
         await self._store.write(abandon)
 
     async def _lapse_silent_leases(self) -> None:
-        now = self._store.runtime.clock()
-        # While this scheduler or its store was away, nobody could renew, so everyone gets a whole term again.
-        if now - self._last_sweep_at > self._term_ms / 2:
+        now, failure = self._store.runtime.clock(), self._store.runtime.db.write_failure
+        # While this scheduler was away, or its store away or full, nobody could renew, so all get a whole term again.
+        if now - self._last_sweep_at > self._term_ms / 2 or failure is not self._write_failure:
             self._listening_since = now
-        self._last_sweep_at = now
+        self._last_sweep_at, self._write_failure = now, failure
         if now - self._listening_since >= self._term_ms:
             for silent in await self._store.read(lambda tx: tx.rows(_SILENT, since=now - self._term_ms)):
                 await self._store.write(partial(_lapse, seen=silent))

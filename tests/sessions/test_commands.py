@@ -109,6 +109,10 @@ def test_without_a_server_a_backfill_is_priced_and_says_what_it_waits_for(embedd
     assert (queue["pending_automatic"], len(queue["runs"]["pending"]), vendor.calls) == (1, 1, [])
     assert "jurat serve" in queue["waiting_for"]
 
+    embedded.client().sessions.add(write(embedded, "b.json", request="b"), repo="other")
+    backfill = reported(embedded, "settings", "set", "auto_evaluate", "on", "--repo", "other")["backfill"]
+    assert backfill["sessions"] == 1 and backfill["estimated_cost"] > 0
+
 
 def test_a_server_heals_its_queue_once_the_breaker_is_reset(clustered, vendor):
     client = clustered.client()

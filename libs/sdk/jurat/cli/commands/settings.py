@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +11,7 @@ from jurat.cli.output import Output, Styled, reports
 from jurat.client import Client
 
 if TYPE_CHECKING:
+    from jurat.client.queue import Backfill
     from jurat.client.repos import Repository
     from jurat.client.settings import SettingsUpdate, SettingValue
 
@@ -62,10 +64,12 @@ def set_(out: Output, words: tuple[str, ...], repo: str) -> None:
         # Asked first, because saving queues the sessions that it counts.
         backfill = client.queue.backfill(repo=repo) if "auto_evaluate" in values else None
         update = client.settings.update(values, repo=repo)
-        _report(out, update)
+        if backfill and not update.settings["auto_evaluate"].value:
+            backfill = None
+        _report(out, update, backfill)
         governed = not repo and update.settings.keys() & _GOVERNING
         repositories = list(client.repos.list()) if governed else []
-        if backfill and update.settings["auto_evaluate"].value and (repo or any(r.member for r in repositories)):
+        if backfill and (repo or any(r.member for r in repositories)):
             from jurat.cli.queue_view import report_backfill
 
             report_backfill(out, backfill)
@@ -89,10 +93,12 @@ def source_label(setting: SettingValue) -> str:
     return f"default, {setting.source}" if setting.is_default else setting.source
 
 
-def _report(out: Output, update: SettingsUpdate) -> None:
-    settings = list(update.settings.values())
-    out.value(settings[0] if len(settings) == 1 else update.settings)
-    for setting in settings:
+def _report(out: Output, update: SettingsUpdate, backfill: Backfill | None = None) -> None:
+    shown = {key: asdict(setting) for key, setting in update.settings.items()}
+    if backfill:
+        shown["auto_evaluate"]["backfill"] = asdict(backfill)
+    out.value(next(iter(shown.values())) if len(shown) == 1 else shown)
+    for setting in update.settings.values():
         earlier = update.previous[setting.key].text
         was = "" if earlier == setting.text else f"; was {earlier}"
         out.line(f"{setting.key} = {setting.text}  ", Styled(f"({source_label(setting)}{was})", "dim"))

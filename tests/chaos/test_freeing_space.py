@@ -129,3 +129,14 @@ def test_deleting_a_session_shrinks_the_files(local):
 
     assert full > 4 * MB
     assert store.size() < 1 * MB
+
+
+def test_a_long_read_such_as_a_backup_does_not_hold_up_a_delete(local):
+    local.suite("a")
+    local.json("run")
+
+    with closing(sqlite3.connect(local.folder / ".jurat/jurat.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM scheduler_evaluations").fetchall()
+
+        assert local.json("delete", "last", timeout=60)["deleted"]

@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ SECRET_FILE = "secret.key"
 """Beside the SQLite file, and needed to read the vendors' keys in it."""
 _THREADS = 8
 _LOCK_WAIT_S = 120
+_READERS_WAIT_MS = 1_000
 
 
 class Database(ABC):
@@ -96,8 +97,10 @@ class Sqlite(Database):
 
     async def release_space(self) -> None:
         def vacuum() -> None:
-            with self._engine.connect() as connection:
-                _driver(connection).executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+            with closing(self._connect()) as connection:
+                connection.executescript("PRAGMA incremental_vacuum")
+                # Writers wait while this waits for readers, so behind a long one it is left to a later checkpoint.
+                connection.executescript(f"PRAGMA busy_timeout = {_READERS_WAIT_MS}; PRAGMA wal_checkpoint(TRUNCATE)")
 
         with self._faults():
             async with self._turn:
@@ -166,6 +169,7 @@ class Sqlite(Database):
             if driver.execute("PRAGMA journal_mode").fetchone() != ("wal",):
                 driver.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
             driver.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_autocheckpoint = 4000")
+            driver.executescript(f"PRAGMA journal_size_limit = {32 << 20}")
         except sqlite3.Error:
             connection.close()
             raise

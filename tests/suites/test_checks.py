@@ -245,7 +245,7 @@ def test_tool_calls_are_read_in_the_vendors_forms():
 
 @pytest.mark.parametrize("closed", ["additionalProperties", "unevaluatedProperties"])
 def test_patterns_for_property_names_are_applied_and_time_out(closed, monkeypatch):
-    monkeypatch.setattr("jurat.checks.answers.PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr("jurat_common.limits.PATTERN_MS", 50)
     names = {"patternProperties": {"^(a|aa)+$": {"type": "integer"}, "^a": {"minimum": 2}}, closed: False}
     check = {"is_json": {"$defs": {"names": names}, "items": {"$ref": "#/$defs/names"}}}
     answers = [{"aaa": 2}, {"aaa": "x"}, {"aaa": 1}, {"b": 2}, {"a" * 60 + "!": 2}]

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from jurat_common.errors import JuratError
 from jurat_common.redaction import redact_text
 from jurat_common.telemetry import TRACEPARENT, traceparent
+from jurat_common.terminal import safe
 
 log = logging.getLogger("jurat")
 
@@ -42,7 +43,7 @@ def _install(formatter: logging.Formatter, level: int) -> None:
 
 class _Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return redact_text(super().format(record))
+        return safe(redact_text(super().format(record)))
 
 
 class _JsonLines(logging.Formatter):

@@ -1,5 +1,6 @@
 """Jurat evaluates AI applications and coding-agent sessions with checks and LLM judges."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
         Unauthenticated,
         Unavailable,
     )
+
+# Where `report_error` looks for the store, whatever folder the app has gone to since.
+try:
+    _FIRST_FOLDER: str | None = os.getcwd()
+except FileNotFoundError:
+    _FIRST_FOLDER = None
 
 # Imported on first use: the command line and the engine both pass through this module.
 _NAMES_BY_MODULE = {

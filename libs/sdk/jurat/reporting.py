@@ -39,9 +39,10 @@ def _report(error: BaseException | None, app: str) -> str:
         with Client() as client:
             client.connection.call(ReportErrorsRequest(errors=[occurrence]), timeout=_TIMEOUT_SECONDS)
     else:
+        from jurat import _FIRST_FOLDER
         from jurat.hosting.home import find_home, prepare_home
         from jurat_common import report_spool
 
-        prepare_home(home := find_home())
+        prepare_home(home := find_home(_FIRST_FOLDER))
         report_spool.leave(home, occurrence)
     return occurrence.id

@@ -5,10 +5,11 @@ import json
 import ssl
 import threading
 from collections.abc import Mapping
+from contextlib import aclosing
 from types import ModuleType
 from typing import Any
 
-from jurat_common import jsondoc, pricing
+from jurat_common import jsondoc, limits, pricing
 from jurat_common.addresses import is_loopback
 from jurat_common.judging.failures import Fault
 from jurat_common.v1.providers_pb2 import GetConnectionResponse
@@ -57,6 +58,7 @@ class SdkClient:
             follow_redirects=False,
             limits=httpx2.Limits(max_connections=_CONNECTIONS),
             timeout=timeout,
+            event_hooks={"response": [self._read_within_limit]},
         )
         # Given no key, the openai SDK sends OPENAI_API_KEY, whatever the address.
         options = {"api_key": connection.api_key or "none", "base_url": url, "http_client": http_client}
@@ -80,10 +82,24 @@ class SdkClient:
         except self._sdk.APIStatusError as error:
             raw = error.response
         except self._sdk.APIConnectionError as error:
+            if isinstance(error.__cause__, VendorError):
+                raise error.__cause__ from None
             cause = shorten(str(error.__cause__ or "") or str(error))
             message = f"{self._provider} could not be reached at {self.host} ({cause})"
             raise VendorError("vendor_unreachable", message, fault=Fault.RETRY) from error
         return Response(raw.status_code, raw.headers, _decode(raw.content))
+
+    async def _read_within_limit(self, response: Any) -> None:
+        """The SDKs would read a reply whole, however much it unpacks to."""
+        is_vectors = response.request.url.path.endswith("/embeddings")
+        most = limits.EMBEDDINGS_REPLY_BYTES if is_vectors else limits.VENDOR_REPLY_BYTES
+        content = bytearray()
+        async with aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                content += chunk
+                if len(content) > most:
+                    raise VendorError("too_large", f"{self._provider}'s reply is larger than {most // limits.MIB} MiB")
+        response._content = bytes(content)
 
     async def close(self) -> None:
         await self._client.close()

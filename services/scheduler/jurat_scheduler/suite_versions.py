@@ -22,7 +22,6 @@ _WHOLE = suite_versions.select().where(
     equals(suite_versions.c.project), among(suite_versions.c.version), suite_versions.c.selection == ""
 )
 _DOCUMENTS = sa.select(cases.c.ordinal, cases.c.document).where(equals(cases.c.suite_version), among(cases.c.ordinal))
-_MOST_TAGS_IN_FILTER = 100
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,8 @@ class Filters:
     tags: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        fields.limit_count(self.cases, 10 * limits.PAGE_SIZE, "cases")
-        fields.limit_count(self.tags, _MOST_TAGS_IN_FILTER, "tags")
+        fields.limit_count(self.cases, limits.CASES_IN_FILTER, "cases")
+        fields.limit_count(self.tags, limits.TAGS_IN_FILTER, "tags")
 
     def __bool__(self) -> bool:
         return bool(self.cases or self.tags)

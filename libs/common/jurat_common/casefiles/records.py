@@ -4,18 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
-from jurat_common import limits
 from jurat_common.casefiles.mapping import KNOWN, Row, match_columns, missing_column
-from jurat_common.casefiles.structured import as_text, line_of, parse_json, read_document
+from jurat_common.casefiles.structured import as_text, case_lines, line_of, parse_json, read_document
 from jurat_common.documents.fields import Mistake, Place, kind_of
-from jurat_common.errors import InvalidInput, TooLarge
+from jurat_common.errors import InvalidInput
 
 
 def read_lines(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> Iterator[Row]:
     def rows(lines: Iterable[str]) -> Iterator[Row]:
         for number, line in enumerate(lines, 1):
-            if len(line) > limits.CASE_BYTES:
-                raise TooLarge(f"{name}:{number}: the case is larger than {limits.CASE_BYTES // limits.MIB} MiB")
             # Files that were joined end to end keep their byte order marks.
             if content := line.strip("\ufeff \t\n"):
                 if content.startswith("["):
@@ -23,7 +20,7 @@ def read_lines(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> Iterat
                 yield Row(parse_json(content, name, number), number)
 
     with as_text(stream, name) as text:
-        yield from _to_cases(rows(iter(partial(text.readline, limits.CASE_BYTES + 1), "")), name, mapped)
+        yield from _to_cases(rows(case_lines(text, name)), name, mapped)
 
 
 def read_list(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> Iterator[Row]:

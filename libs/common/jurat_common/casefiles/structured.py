@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import yaml
@@ -14,9 +14,8 @@ from jurat_common import limits
 from jurat_common.documents.fields import Place, Written
 from jurat_common.errors import InvalidInput, TooLarge
 
-# Aliases may make a document this many times its written size, past a small allowance.
-ALIAS_GROWTH = 100
-_ALIAS_ALLOWANCE = 200_000
+# These hold the cases of a suite and of a promptfoo config, which are taken one at a time.
+_CASE_LISTS = ("cases", "tests")
 _CHARS_PER_NODE = 256
 
 _WORDS = {
@@ -50,8 +49,19 @@ def as_text(stream: BinaryIO, name: str) -> Iterator[io.TextIOWrapper]:
             text.detach()
 
 
+def case_lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
+    """The lines of a file, of which none is read past the size of a case."""
+    for number, line in enumerate(iter(partial(text.readline, limits.CASE_BYTES + 1), ""), 1):
+        if len(line) > limits.CASE_BYTES:
+            raise TooLarge(f"{name}:{number}: the case is larger than {limits.CASE_BYTES // limits.MIB} MiB")
+        yield line
+
+
 def read_document(stream: BinaryIO, name: str) -> tuple[Any, str]:
     """The data and the text of a JSON or YAML file."""
+    if stream.seek(0, io.SEEK_END) > limits.DOCUMENT_BYTES:
+        raise TooLarge(f"{name}: larger than {limits.DOCUMENT_BYTES // limits.MIB} MiB; keep the cases in JSONL or CSV")
+    stream.seek(0)
     with as_text(stream, name) as reader:
         text = reader.read()
     return parse_json(text, name) if name.lower().endswith(".json") else parse_yaml(text, name), text
@@ -92,6 +102,8 @@ def parse_yaml(text: str, name: str) -> Any:
     try:
         return _build(yaml.parse(text, yaml.CBaseLoader), name)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise TooLarge(f"{name}: nested more than {limits.NESTING} levels deep") from None
         opened = error.context_mark
         context = f" {error.context} from line {opened.line + 1}" if opened else ""
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -119,7 +131,7 @@ def _build(events: Iterator[Any], name: str) -> Any:
     documents: list[Any] = []
     parent: Any = documents
     key: Any = _NO_KEY
-    opened: list[tuple[Any, Any, str | None, int]] = []
+    opened: list[tuple[Any, Any, str | None, int, int]] = []
     anchors: dict[str, tuple[Any, int]] = {}
     size = aliased = 0
 
@@ -143,12 +155,15 @@ def _build(events: Iterator[Any], name: str) -> Any:
                 raise refuse('a value that starts with {{ needs quotes, as in "{{reference}}"')
             if len(opened) >= limits.NESTING:
                 raise refuse(f"nested more than {limits.NESTING} levels deep", TooLarge)
-            opened.append((parent, key, event.anchor, size))
+            opened.append((parent, key, event.anchor, size, aliased))
             parent, key, size = {} if kind is yaml.MappingStartEvent else [], _NO_KEY, size + 1
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             value = parent
-            parent, key, anchor, start = opened.pop()
+            parent, key, anchor, start, aliased_before = opened.pop()
+            holds_cases = not opened or (len(opened) == 1 and key in _CASE_LISTS)
+            if aliased - aliased_before > limits.ALIASED_VALUES and not holds_cases:
+                raise refuse(f"aliases add more than {limits.ALIASED_VALUES:,} values to one case or key", TooLarge)
             if kind is yaml.MappingEndEvent and _MERGE in value:
                 bases = value.pop(_MERGE)
                 for base in bases if isinstance(bases, list) else [bases]:
@@ -160,8 +175,8 @@ def _build(events: Iterator[Any], name: str) -> Any:
                 raise refuse(f"*{event.anchor} names no finished anchor; put text that starts with * in quotes")
             (value, weight), anchor, start = anchors[event.anchor], None, size
             size, aliased = size + weight, aliased + weight
-            if aliased > _ALIAS_ALLOWANCE + ALIAS_GROWTH * (size - aliased):
-                raise refuse(f"aliases make the document more than {ALIAS_GROWTH} times its size", TooLarge)
+            if aliased > limits.ALIASED_VALUES + limits.ALIAS_GROWTH * (size - aliased):
+                raise refuse(f"aliases make the document more than {limits.ALIAS_GROWTH} times its size", TooLarge)
         else:
             continue
 

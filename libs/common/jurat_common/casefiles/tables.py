@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from jurat_common import limits
 from jurat_common.casefiles.mapping import Row, match_columns, missing_column
-from jurat_common.casefiles.structured import as_text
+from jurat_common.casefiles.structured import as_text, case_lines
 from jurat_common.documents.templates import fold
 from jurat_common.errors import InvalidInput, TooLarge
 
@@ -95,7 +95,8 @@ def to_cases(lines: Iterator[Line], header: Header, name: str, mapped: Mapping[s
 
 def read_delimited(stream: BinaryIO, name: str, mapped: Mapping[str, str]) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CASE_BYTES))
-    with as_text(stream, name) as text:
+    with as_text(stream, name) as decoded:
+        text = case_lines(decoded, name)
         top = list(islice(text, 2 * _HEADER_SEARCH))
 
         def header_with(delimiter: str) -> Header:

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from array import array
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
@@ -14,9 +15,9 @@ from jurat_common.casefiles.tables import Line, find_header, to_cases
 from jurat_common.documents.fields import suggest
 from jurat_common.errors import InvalidInput, TooLarge
 
-WORKBOOK_BYTES = 512 * limits.MIB
-WORKBOOK_CELLS = 20_000_000
 _CELL_ADDRESS = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,7})["']""")
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
+_SHARED_CELL = re.compile(rb"""t=["']s["'][^<>]{0,80}>\s{0,80}<(?:\w+:)?v>([0-9]{1,9})<""")
 # A formula with no stored result. One whose result is empty text has the type `str`.
 _UNCOMPUTED_CELL = re.compile(
     rb'<c (?![^<>]{0,80}t="str")[^<>]{0,80}?r="(\w+)"[^<>]{0,80}><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -69,8 +70,14 @@ def _computed(lines: Iterator[Line], header: int, name: str) -> Iterator[Line]:
 
 def _refuse_oversized(archive: zipfile.ZipFile, name: str) -> None:
     """A sheet is read as a full rectangle, so one cell in a far corner would take all the memory there is."""
-    if sum(entry.file_size for entry in archive.infolist()) > WORKBOOK_BYTES:
-        raise TooLarge(f"{name}: the workbook unpacks to more than {WORKBOOK_BYTES // limits.MIB} MiB; save it as CSV")
+    most_mib = limits.WORKBOOK_BYTES // limits.MIB
+    too_large = TooLarge(f"{name}: the workbook unpacks to more than {most_mib} MiB; save it as CSV")
+    if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_BYTES:
+        raise too_large
+    # A text is stored once, but read once for each cell that has it.
+    shared = (archive.read(entry) for entry in archive.namelist() if entry.lower().endswith("sharedstrings.xml"))
+    ends = array("q", (match.end() for part in shared for match in _SHARED_TEXT_END.finditer(part)))
+    text_bytes = 0
     for entry in archive.namelist():
         if "worksheets/" not in entry:
             continue
@@ -78,13 +85,18 @@ def _refuse_oversized(archive: zipfile.ZipFile, name: str) -> None:
         with archive.open(entry) as part:
             tail = b""
             while chunk := part.read(limits.MIB):
-                addresses, tail = _CELL_ADDRESS.findall(tail + chunk), chunk[-20:]
+                window, tail = tail + chunk, chunk[-20:]
+                addresses = _CELL_ADDRESS.findall(window)
+                used = (index for index in map(int, _SHARED_CELL.findall(window)) if index < len(ends))
+                text_bytes += sum(ends[index] - (ends[index - 1] if index else 0) for index in used)
+                if text_bytes > limits.WORKBOOK_BYTES:
+                    raise too_large
                 rows = max([rows, *(int(row) for _, row in addresses)])
                 columns = max([columns, *map(_column_number, {letters for letters, _ in addresses})])
-        if rows * columns > WORKBOOK_CELLS:
+        if rows * columns > limits.WORKBOOK_CELLS:
             raise TooLarge(
-                f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, more than {WORKBOOK_CELLS:,} cells; "
-                "delete what lies outside the table, or save it as CSV"
+                f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, more than "
+                f"{limits.WORKBOOK_CELLS:,} cells; delete what lies outside the table, or save it as CSV"
             )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, limits
 from jurat_common.documents import templates
 from jurat_common.documents.fields import (
     Code,
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     import regex
 
 TEXT_CHECKS = ("equals", "contains", "contains_any", "contains_all", "starts_with", "ends_with", "matches")
-PATTERN_SIZE = 100_000
 _PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^]\\]){1,200}\]|\{(?P<least>\d+)(?:,\d*)?\}|\S", re.DOTALL)
 _STRING = {"type": "string"}
 
@@ -163,7 +162,7 @@ def _unrolled_size(pattern: str) -> int:
         else:
             last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
             groups[-1] += last
-        if groups[-1] > PATTERN_SIZE:
+        if groups[-1] > limits.PATTERN_CHARS:
             break
     return sum(groups)
 
@@ -172,8 +171,10 @@ def _unrolled_size(pattern: str) -> int:
 def compile_pattern(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
     import regex
 
-    if _unrolled_size(pattern) > PATTERN_SIZE:
-        raise Mistake(f"with its repeats written out, {pattern[:80]!r} is longer than {PATTERN_SIZE:,} characters")
+    if _unrolled_size(pattern) > limits.PATTERN_CHARS:
+        raise Mistake(
+            f"with its repeats written out, {pattern[:80]!r} is longer than {limits.PATTERN_CHARS:,} characters"
+        )
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, ValueError, RecursionError, OverflowError) as error:

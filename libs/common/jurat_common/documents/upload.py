@@ -20,6 +20,10 @@ _BOTH = (
 )
 _NEITHER = "the suite has no `app`, so each case needs a recorded `answer`"
 _DATA_ONLY = "an authored suite is data only: it cannot name code, files or addresses"
+_CREDENTIAL = (
+    "looks like a credential, and an authored suite is stored as it is written. Take it out, or put the case in a "
+    "suite file, which is stored masked"
+)
 _VARIABLES = ("input", "reference", "context")
 _LISTS = ("tags", "vars", "steps")
 _NEEDLES = ("contains", "contains_any", "contains_all", "starts_with", "ends_with", "matches", "similar")
@@ -122,7 +126,7 @@ class SuiteEncoder:
         suite = self._suite
         if not self.count:
             raise Mistake("the suite has no cases", "cases")
-        # The checks stay whole: a worker runs those of an authored suite from here.
+        # Two suites whose checks differ only in a credential must not share a version.
         definition = self.definition | ({"app": redact(self.definition["app"])} if "app" in self.definition else {})
         encoded = jsondoc.dump(definition)
         flags = {"recorded": self._recorded, "replayable": suite.replayable, "needs_provider": self._needs_provider}
@@ -130,7 +134,7 @@ class SuiteEncoder:
             id=suite.id or "",
             version=jsondoc.digest(encoded, jsondoc.dump(flags), self._content.digest()),
             case_count=self.count,
-            definition=encoded,
+            definition=jsondoc.dump(redact(definition)),
             defaults=run_options(suite.defaults),
             ceilings=run_options(suite.ceilings),
             recorded=self._recorded,
@@ -225,6 +229,21 @@ def _require(uses: Iterable[_Use], values: Mapping[str, Any]) -> None:
             raise mistake.under(*place) from None
 
 
+def _refuse_credentials(data: Any, place: Place) -> None:
+    """A worker runs an authored suite from the store, where a masked value would change what is asked or checked."""
+    from jurat_common.redaction import redact
+
+    if (masked := redact(data)) == data:
+        return
+    for key, item in data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ():
+        if isinstance(data, list) or key in masked:
+            _refuse_credentials(item, (*place, key))
+            if masked[key] != item:
+                place = (*place, key)
+                break
+    raise Mistake(_CREDENTIAL, *place)
+
+
 def authored_suite(suite_id: str, document: bytes) -> tuple[suites_pb2.Suite, list[suites_pb2.Case]]:
     """Validate a suite that is data only, for an app that a worker runs. Raises InvalidInput."""
     data = jsondoc.parse(document, where="document")
@@ -234,6 +253,7 @@ def authored_suite(suite_id: str, document: bytes) -> tuple[suites_pb2.Suite, li
             raise Mistake(f"is {suite.id!r}, but the suite is being saved as {suite_id!r}", "id")
         if suite.app is not None or isinstance(suite.cases, CaseFile):
             raise Mistake(_DATA_ONLY, "cases" if suite.app is None else "app")
+        _refuse_credentials(data, ())
         encoder = SuiteEncoder(suite, recorded=False, target=None, verified=False, resolve=refuse_code)
         cases = []
         for index, case in enumerate(suite.cases):

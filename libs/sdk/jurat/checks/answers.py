@@ -8,12 +8,9 @@ from functools import lru_cache
 from typing import Any, Self
 
 from jurat.checks.subject import CannotKnow, Finding, Subject, difference, show
-from jurat_common import jsondoc
+from jurat_common import jsondoc, limits
 from jurat_common.documents.check import Check, compile_pattern
 from jurat_common.errors import InvalidInput
-
-# A pattern that takes longer is backtracking without end, and would hold up every attempt behind it.
-PATTERN_SECONDS = 2.0
 
 
 def _folding(check: Check) -> Callable[[str], str]:
@@ -91,7 +88,8 @@ def matches(check: Check, pattern: str, subject: Subject) -> Finding:
 
 
 def _find(pattern: str, text: str, deadline: float | None = None, ignore_case: bool = False) -> str | None:
-    seconds = PATTERN_SECONDS if deadline is None else min(PATTERN_SECONDS, max(deadline - time.monotonic(), 0.001))
+    most = limits.PATTERN_MS / 1000
+    seconds = most if deadline is None else min(most, max(deadline - time.monotonic(), 0.001))
     try:
         match = compile_pattern(pattern, ignore_case).search(text, timeout=seconds)
     except TimeoutError:

@@ -1,16 +1,12 @@
 """Checks that are the user's own functions."""
 
-import dis
 import inspect
-import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from jurat.checks.assertions import asserts
 from jurat.checks.subject import CannotKnow, Finding, Subject
 from jurat_common.documents.observation import Observation, Verification
-
-# Also the helpers of unittest, mock, NumPy and pandas.
-_ASSERTING = re.compile(r"AssertionError$|assert[_A-Z]")
 
 
 def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
@@ -37,17 +33,6 @@ def run_function(function: Callable[..., Any], subject: Subject) -> Finding:
             "or asserts"
         )
     return bool(result), reason or f"{name} returned {bool(result)}"
-
-
-def asserts(function: Callable[..., Any]) -> bool:
-    """None is a pass only from a function that asserts. From any other it is a forgotten `return`."""
-    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
-    return code is not None and any(
-        step.opname == "LOAD_ASSERTION_ERROR"
-        or step.argval is AssertionError
-        or _ASSERTING.match(str(step.argval) if step.opcode in dis.hasname else "")
-        for step in dis.get_instructions(code)
-    )
 
 
 def _call(function: Callable[..., Any], observation: Observation, ctx: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from jurat.cli import exit_codes
+from jurat.cli import exit_codes, leaving
 from jurat.cli.output import Output
 from jurat_common.errors import InvalidInput, JuratError
 
@@ -62,8 +62,8 @@ def invoke(arguments: Sequence[str]) -> int:
             code = cli.invoke(context)
         out.flush()
         return code if isinstance(code, int) else exit_codes.PASSED
-    except click.exceptions.Exit as leaving:
-        return leaving.exit_code
+    except click.exceptions.Exit as asked:
+        return asked.exit_code
     except click.ClickException as error:
         if out.json:
             out.refuse(InvalidInput(error.format_message()))
@@ -100,10 +100,11 @@ class _Interrupted(JuratError):
 
 def main() -> NoReturn:
     code = invoke(sys.argv[1:])
+    leaving.settle(code)
     with contextlib.suppress(OSError, ValueError):
         sys.stdout.flush()
     # Python waits at exit for threads that an app has left stuck.
-    watchdog = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, [code])
+    watchdog = threading.Timer(_EXIT_GRACE_SECONDS, leaving.exit_now, [code])
     watchdog.daemon = True
     watchdog.start()
     # Spares the collection of every object, which takes longer than many commands.

@@ -9,8 +9,10 @@ from typing import IO, Any, NamedTuple, TextIO
 
 import click
 
+from jurat.cli import leaving
 from jurat.cli.text import cell_width, one_line, safe
 from jurat_common.errors import JuratError
+from jurat_common.terminal import safe_json
 
 _STYLES: dict[str, dict[str, Any]] = {
     "good": {"fg": "green"},
@@ -91,7 +93,10 @@ class Output:
             spool.write(b"\n")
             spool.seek(0)
             self._answered = True
-            shutil.copyfileobj(spool, self.binary())
+            if self._stdout.isatty():
+                self.binary().writelines(safe_json(line.decode()).encode() for line in spool)
+            else:
+                shutil.copyfileobj(spool, self.binary())
         self.flush()
 
     def refuse(self, error: JuratError) -> None:
@@ -112,6 +117,7 @@ class Output:
         """
         if self._stdout is not sys.__stdout__:
             return
+        leaving.guard(self.refuse)
         self._stdout.flush()
         sys.stdout, sys.stderr = (
             open(stream.fileno(), "w", buffering=1, encoding=stream.encoding, errors=stream.errors, closefd=False)  # noqa: SIM115

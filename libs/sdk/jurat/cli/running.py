@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from jurat.cli import exit_codes
+from jurat.cli import exit_codes, leaving
 from jurat.cli.output import Output, Styled
 from jurat.cli.text import plural
 from jurat.client import Client
@@ -83,7 +83,7 @@ def interruptible() -> Iterator[Callable[[], None]]:
     pid = os.getpid()
 
     def leave(*_: object) -> None:
-        os._exit(exit_codes.INTERRUPTED)
+        leaving.exit_now(exit_codes.INTERRUPTED)
 
     def interrupt(*_: object) -> None:
         # A process that the app forked inherits this handler, and must still end when it is told to.

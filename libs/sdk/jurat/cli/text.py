@@ -1,16 +1,9 @@
 """Text that is safe to print on a terminal, and the ways that numbers are written there."""
 
-import re
 import time
 import unicodedata
 
-# Control characters other than tab and line feed, the marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def safe(text: str) -> str:
-    """Spell out whatever a terminal would obey."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+from jurat_common.terminal import safe as safe
 
 
 def one_line(text: str, width: int = 100) -> str:

@@ -7,11 +7,12 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jurat.results import UNDER_WAY, Evaluation
-from jurat_common import comparison, jsondoc, wire
-from jurat_common.errors import InvalidInput, NotFound, Refused
+from jurat_common import comparison, jsondoc, limits, wire
+from jurat_common.errors import InvalidInput, NotFound, Refused, TooLarge
 from jurat_common.v1.results_pb2 import Verdict
 
 if TYPE_CHECKING:
@@ -102,7 +103,9 @@ class Exported:
     def _rows(self) -> Iterator[tuple[comparison.AttemptRow, list[Any], int]]:
         self._file.seek(0)
         end, position = 0, -1
-        for number, line in enumerate(self._file, 1):
+        for number, line in enumerate(iter(partial(self._file.readline, limits.DOCUMENT_BYTES + 1), b""), 1):
+            if len(line) > limits.DOCUMENT_BYTES:
+                raise TooLarge(f"{self._path}, line {number}: longer than {limits.DOCUMENT_BYTES // limits.MIB} MiB")
             offset, end = end, end + len(line)
             try:
                 if (row := _decode(line)) is None:

@@ -11,12 +11,12 @@ FOLDER_NAME = ".jurat"
 _OWN_FILES = "/.gitignore\n/engines/\n/jurat.db*\n/reported-errors/\n/secret.key\n"
 
 
-def find_home() -> Path:
+def find_home(folder: str | None = None) -> Path:
     """`JURAT_HOME`; else the user's own `.jurat` here or in the nearest parent; else a new one here. Makes nothing."""
     if chosen := os.environ.get("JURAT_HOME"):
-        return Path(chosen).expanduser().absolute()
-    here = Path.cwd()
-    candidates = (folder / FOLDER_NAME for folder in (here, *here.parents))
+        return Path(folder or "", Path(chosen).expanduser()).absolute()
+    here = Path(folder or Path.cwd())
+    candidates = (each / FOLDER_NAME for each in (here, *here.parents))
     return next(filter(_is_own_folder, candidates), here / FOLDER_NAME)
 
 

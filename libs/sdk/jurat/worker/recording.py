@@ -119,7 +119,7 @@ class Recording:
         if observation.answer is not None:
             self._fields["answer"] = _as_answer(observation.answer)
         if observation.context is not None:
-            self._fields["context"] = jsondoc.plain(observation.context, where="the context")
+            self._fields["context"] = _plain(observation.context, "the context")
         if observation.events is not None:
             self.expect_events()
         for record in (*(observation.events or ()), *observation.outputs, observation.interrupt, observation.usage):
@@ -146,7 +146,7 @@ class Recording:
             self.take_result(item)
 
     def _copy(self, fields: Document) -> Document:
-        copy: Document = jsondoc.plain(fields, where="the observation")
+        copy: Document = _plain(fields, "the observation")
         self._count(len(jsondoc.dump(copy)))
         return copy
 
@@ -155,6 +155,23 @@ class Recording:
         self._bytes += size
         if self._bytes > limits.OBSERVATION_BYTES:
             raise too_large()
+
+
+def _plain(value: Any, where: str) -> Any:
+    """Refuses what is plainly too large before it is copied, masked and encoded."""
+    room, pending = limits.OBSERVATION_BYTES, [(value, 0)]
+    while pending:
+        item, depth = pending.pop()
+        if isinstance(item, str | bytes):
+            room -= len(item)
+        elif isinstance(item, dict | list | tuple):
+            if depth >= limits.NESTING:
+                break
+            if (room := room - 2 * len(item)) >= 0:
+                pending += ((child, depth + 1) for child in (item.values() if isinstance(item, dict) else item))
+        if room < 0:
+            raise too_large()
+    return jsondoc.plain(value, where=where)
 
 
 def _as_answer(value: Any) -> Any:
@@ -166,7 +183,7 @@ def _as_answer(value: Any) -> Any:
             raise InvalidInput(f"The app's answer is a {type(value).__name__} that was never awaited")
         if isinstance(value, Iterator | AsyncIterable):
             raise InvalidInput(f"The app's answer is an unread {type(value).__name__}; yield its text, or join it")
-    answer = jsondoc.plain(value, where="the answer")
+    answer = _plain(value, "the answer")
     if answer is not value and answer == object.__repr__(value):
         raise InvalidInput(f"The app's answer is a {type(value).__name__} object, not text or data; return its content")
     return answer

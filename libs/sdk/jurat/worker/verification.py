@@ -1,6 +1,6 @@
 """What `verify` found."""
 
-from jurat.checks.functions import asserts
+from jurat.checks.assertions import asserts
 from jurat.worker.context import Context
 from jurat.worker.execution import Routine, TimeLimit
 from jurat.worker.functions import Function, call_hook

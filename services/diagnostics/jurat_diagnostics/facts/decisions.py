@@ -9,7 +9,7 @@ from jurat_common import limits
 from jurat_common.errors import InvalidInput, NotFound, Refused
 from jurat_common.redaction import redact_text
 from jurat_diagnostics.facts.reading import find_cluster
-from jurat_diagnostics.facts.recording import GUIDELINE_CHARS, facts_in, move_wordings, new_cluster, visible_line
+from jurat_diagnostics.facts.recording import facts_in, move_wordings, new_cluster, visible_line
 from jurat_diagnostics.tables import Record, clusters, facts, wordings
 
 _DECISIONS = {"approve": "approved", "revoke": "revoked", "dismiss": "dismissed"}
@@ -31,8 +31,9 @@ def decide(connection: sa.Connection, cluster: Record, *, action: str, by: str) 
 
 
 def edit(connection: sa.Connection, cluster: Record, *, text: str) -> str:
-    if len(text) > 4 * GUIDELINE_CHARS or not 0 < len(line := visible_line(redact_text(text))) <= GUIDELINE_CHARS:
-        raise InvalidInput(f"text must have between 1 and {GUIDELINE_CHARS:,} characters", field="text")
+    most = limits.GUIDELINE_CHARS
+    if len(text) > 4 * most or not 0 < len(line := visible_line(redact_text(text))) <= most:
+        raise InvalidInput(f"text must have between 1 and {most:,} characters", field="text")
     return _settle(connection, cluster, text=line, edited=True)
 
 

@@ -6,14 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, limits
 from jurat_common.columns import lock_name, upsert
 from jurat_common.ids import new_id
 from jurat_common.redaction import redact_text
 from jurat_common.v1.outbox_pb2 import SessionFacts
 from jurat_diagnostics.tables import clusters, facts, sessions, wordings
-
-GUIDELINE_CHARS = 1_000
 
 # Keeps a statement below the number of parameters that the databases take.
 _BATCH_SESSIONS = 100
@@ -76,7 +74,7 @@ def _record_batch(connection: sa.Connection, project: str, graded: Sequence[Sess
             if not (line := visible_line(text)):
                 continue
             key = jsondoc.digest(session.repo, line.casefold().rstrip(".! "))
-            shown = line if len(line) <= GUIDELINE_CHARS else line[: GUIDELINE_CHARS - 1] + "…"
+            shown = line if len(line) <= limits.GUIDELINE_CHARS else line[: limits.GUIDELINE_CHARS - 1] + "…"
             founders.setdefault(key, new_cluster(project, session.repo, shown, lesson.category, now))
             identity = jsondoc.digest(session.session_id, session.evaluation_id, lesson.source, key, lesson.text)
             raw.append(

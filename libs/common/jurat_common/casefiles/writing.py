@@ -10,7 +10,7 @@ _WIDTH = 120
 _NUMBER_LIKE = re.compile(r"[-+.0-9][-+.0-9a-fA-Fox]*")
 
 
-class _Writer(yaml.SafeDumper):
+class _Writer(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -103,16 +103,20 @@ class GrpcServer:
             await abort(context, public_error(error, method.name))
 
     async def _stream(self, method: Method, body: bytes, context: Any) -> None:
-        until_stopped = asyncio.timeout(None)
+        until_stopped, writing = asyncio.timeout(None), None
         try:
             responses = self._answerer.stream(method, body, self._admit(method, context))
             async with until_stopped, aclosing(responses):
                 self._streams.add(until_stopped)
                 async for response in responses:
-                    await context.write(response.SerializeToString())
+                    # gRPC cannot send a status after a write that was cancelled, and the call would hang.
+                    writing = asyncio.ensure_future(context.write(response.SerializeToString()))
+                    await asyncio.shield(writing)
         except Exception as error:
             self._streams.discard(until_stopped)
             if until_stopped.expired():
+                if writing is not None:
+                    await asyncio.gather(writing, return_exceptions=True)
                 await abort(context, Unavailable("the server is stopping; call again with the last cursor"))
             # A write fails inside gRPC when the client has just left.
             if not isinstance(error, grpc.aio.InternalError):

@@ -53,7 +53,7 @@ class Neighbours:
 
     async def embed(self, request: models_pb2.EmbedRequest, caller: Caller) -> models_pb2.EmbedResponse:
         started = time.perf_counter()
-        response = models_pb2.EmbedResponse(model="random")
+        response = models_pb2.EmbedResponse(model="random, with the floor of all-MiniLM-L6-v2")
         for text in request.texts:
             vector = np.random.default_rng(zlib.crc32(text.split()[-1].encode())).normal(size=DIMENSIONS)
             response.vectors.add(values=(vector / np.linalg.norm(vector)).tolist())

@@ -43,15 +43,19 @@ class Embedder:
     def __init__(self):
         self.topics = ["test", "database"]
         self.batches = []
+        self.words = []
         self.fault = None
         self.fails_after = 0
 
     async def embed(self, request, caller):
         import numpy as np
 
-        if self.fault and len(self.batches) >= self.fails_after:
+        if not any(" " in text for text in request.texts):
+            self.words += request.texts
+        elif self.fault and len(self.batches) >= self.fails_after:
             raise self.fault
-        self.batches.append(list(request.texts))
+        else:
+            self.batches.append(list(request.texts))
         response = models_pb2.EmbedResponse(model=f"{request.provider}:scripted")
         for text in request.texts:
             topic = next((word for word in self.topics if word in text.lower()), text)

@@ -216,6 +216,18 @@ async def test_a_server_backfills_in_batches_and_goes_on_after_a_restart(diagnos
         assert await weights(await diagnostics.another(engine="en_1")) == [4, 1, 1]
 
 
+async def test_each_word_is_embedded_once_for_a_model(engine):
+    await deduplicate(engine)
+    for text in ("Run the tests.", "Run the linter."):
+        grade(engine, text)
+        await clusters(engine)
+    assert engine.embedder.words == ["run", "tests", "linter"]
+
+    await deduplicate(engine, "openai:another-model")
+    await clusters(engine)
+    assert engine.embedder.words[3:] == ["linter", "run", "tests"]
+
+
 async def test_engines_that_embed_at_once_agree(diagnostics, engine):
     grade_each(engine, RUN_TESTS)
     await deduplicate(engine)

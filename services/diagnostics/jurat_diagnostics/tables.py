@@ -118,6 +118,10 @@ vectors = sa.Table(
     sqlite_autoincrement=True,
 )
 
+word_vectors = sa.Table(
+    "diagnostics_word_vectors", metadata, *_key("project", "model", "word"), *_required(sa.LargeBinary, "vector")
+)
+
 # Promotion and automatic approval are not stored. They follow from the weight and the settings of the moment.
 clusters = sa.Table(
     "diagnostics_clusters",

@@ -13,17 +13,18 @@ from jurat_common.calls import Caller
 from jurat_common.errors import JuratError, Unavailable
 from jurat_common.runtime import Runtime, log
 from jurat_common.v1.guidelines_pb2 import Deduplication
-from jurat_common.v1.models_pb2 import EmbedRequest, EmbedResponse
+from jurat_common.v1.models_pb2 import EmbedRequest
 from jurat_common.v1.repositories_pb2 import ProjectPolicy
 from jurat_diagnostics.policies import all_policies, policy_of
 from jurat_diagnostics.tables import Record, wordings
 
 if TYPE_CHECKING:
-    from jurat_diagnostics.facts.vector_index import VectorIndex
+    from jurat_diagnostics.facts.vector_index import VectorIndex, Vectors
 
 # The most texts that Cohere takes in a call.
 BATCH = 96
 
+_WORD_BATCH = 2 * BATCH
 _EMBED_SECONDS = 300
 _INDEX_BYTES = 256 * limits.MIB
 # How long a read waits for embedding. A server goes on by itself, while a command's engine ends with its command.
@@ -119,21 +120,41 @@ class Deduplicator:
         batch = await self._runtime.db.read(partial(_next_batch, policy=policy)) if _enabled(policy) else []
         if not batch:
             return False
-        request = EmbedRequest(provider=policy.embeddings, texts=[row.text for row in batch])
-        embedded = await self._runtime.peers.call(request, Caller(project=policy.project), timeout=_EMBED_SECONDS)
-        sizes = {len(vector.values) for vector in embedded.vectors}
-        if len(embedded.vectors) != len(batch) or len(sizes) != 1 or 0 in sizes:
-            raise Unavailable(f"{policy.embeddings} did not answer with one vector of equal length for each text")
-        await self._place(policy, batch, embedded)
+        model, matrix = await self._embed(policy, [row.text for row in batch])
+        await self._embed_words(policy, model, batch)
+        await self._place(policy, batch, model, matrix)
         return True
 
-    async def _place(self, policy: ProjectPolicy, batch: Sequence[Record], embedded: EmbedResponse) -> None:
+    async def _embed(self, policy: ProjectPolicy, texts: list[str]) -> tuple[str, "Vectors"]:
+        """Returns the model that answered, and a row for each text."""
         import numpy as np
 
+        request = EmbedRequest(provider=policy.embeddings, texts=texts)
+        embedded = await self._runtime.peers.call(request, Caller(project=policy.project), timeout=_EMBED_SECONDS)
+        sizes = {len(vector.values) for vector in embedded.vectors}
+        if len(embedded.vectors) != len(texts) or len(sizes) != 1 or 0 in sizes:
+            raise Unavailable(f"{policy.embeddings} did not answer with one vector of equal length for each text")
+        matrix = np.array([vector.values[:] for vector in embedded.vectors], np.float32)
+        return f"{embedded.model} {matrix.shape[1]}", matrix
+
+    async def _embed_words(self, policy: ProjectPolicy, model: str, batch: Sequence[Record]) -> None:
+        from jurat_diagnostics.facts.similarity import words_of
+        from jurat_diagnostics.facts.vocabulary import Vocabulary
+
+        def find_missing(connection: sa.Connection) -> list[str]:
+            return Vocabulary(policy.project, model).missing(
+                connection, {w for row in batch for w in words_of(row.text)}
+            )
+
+        missing = await self._runtime.db.read(find_missing)
+        for start in range(0, len(missing), _WORD_BATCH):
+            words = missing[start : start + _WORD_BATCH]
+            answered, matrix = await self._embed(policy, words)
+            await self._runtime.db.write(partial(Vocabulary(policy.project, answered).add, words=words, matrix=matrix))
+
+    async def _place(self, policy: ProjectPolicy, batch: Sequence[Record], model: str, matrix: "Vectors") -> None:
         from jurat_diagnostics.facts.placement import Placement
 
-        matrix = np.array([vector.values[:] for vector in embedded.vectors], np.float32)
-        model = f"{embedded.model} {matrix.shape[1]}"
         by_repo: defaultdict[str, list[int]] = defaultdict(list)
         for at, row in enumerate(batch):
             by_repo[row.repo].append(at)

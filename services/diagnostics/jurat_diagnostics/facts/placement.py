@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import sqlalchemy as sa
 
 from jurat_diagnostics.facts.recording import lock_facts, move_wordings, new_cluster
-from jurat_diagnostics.facts.similarity import belongs, threshold_for
+from jurat_diagnostics.facts.similarity import Embedded, belongs, cosine_floor
 from jurat_diagnostics.facts.vector_index import STORED, VectorIndex, Vectors
+from jurat_diagnostics.facts.vocabulary import Vocabulary
 from jurat_diagnostics.tables import Record, clusters, vectors, wordings
 
 _MEMBERS_COMPARED = 64
@@ -34,7 +36,7 @@ class Placement:
             return
         batch = batch[[seq in waiting for seq in seqs]]
         seqs = [seq for seq in seqs if seq in waiting]
-        neighbours = self.index.neighbours(seqs, batch, threshold_for(self.model))
+        neighbours = self.index.neighbours(seqs, batch, cosine_floor(self.model))
 
         replaced = set(connection.scalars(vectors.delete().where(_v.wording_seq.in_(seqs)).returning(_v.wording_seq)))
         connection.execute(wordings.update().where(_w.seq.in_(seqs)).values(placed_with=self.setting))
@@ -56,11 +58,12 @@ class Placement:
         )
         rows = {row.seq: row for row in connection.execute(query.where(_w.seq.in_([seq, *near])))}
         own = rows[seq]
+        word_vectors = partial(Vocabulary(self.project, self.model).vectors, connection)
         for candidate in {rows[other].cluster_id: rows[other] for other in near}.values():
             if own.settled and (candidate.settled or candidate.cluster_id == own.cluster_id):
                 continue
-            members = self._members(connection, candidate.cluster_id, own, vector)
-            if not belongs(own.text, members, threshold_for(self.model)):
+            members = self._members(connection, candidate.cluster_id, own)
+            if not belongs(Embedded(own.text, vector), members, word_vectors, floor=cosine_floor(self.model)):
                 continue
             if own.settled:
                 move_wordings(connection, self.project, _w.cluster_id == candidate.cluster_id, own.cluster_id)
@@ -69,15 +72,13 @@ class Placement:
             return
 
         # After a change of model, it no longer resembles those of its cluster that were placed before it.
-        former = [] if own.settled else self._members(connection, own.cluster_id, own, vector)
-        if any(similarity is not None for _, similarity in former):
+        former = [] if own.settled else self._members(connection, own.cluster_id, own)
+        if any(stored is not None for _, stored in former):
             cluster = new_cluster(self.project, self.repo, own.text, own.category, self.now)
             connection.execute(clusters.insert(), cluster)
             move_wordings(connection, self.project, _w.seq == seq, cluster["id"])
 
-    def _members(
-        self, connection: sa.Connection, cluster_id: str, own: Record, vector: Vectors
-    ) -> list[tuple[str, float | None]]:
+    def _members(self, connection: sa.Connection, cluster_id: str, own: Record) -> list[tuple[str, Vectors | None]]:
         query = (
             sa.select(_w.text, _v.vector)
             .outerjoin_from(wordings, vectors, sa.and_(_v.wording_seq == _w.seq, _v.model == self.model))
@@ -86,6 +87,6 @@ class Placement:
             .limit(_MEMBERS_COMPARED)
         )
         return [
-            (member.text, float(np.frombuffer(member.vector, STORED) @ vector) if member.vector else None)
+            (member.text, np.frombuffer(member.vector, STORED) if member.vector else None)
             for member in connection.execute(query)
         ]

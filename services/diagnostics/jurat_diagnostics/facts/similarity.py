@@ -39,7 +39,7 @@ class Features(NamedTuple):
 WEIGHTS = Features(cosine=5.9, lesser_gap=-4.06, greater_gap=-4.21, unmatched=-8.24, clash=-2.6, one_negated=-0.7)
 INTERCEPT = 0.06
 # Chosen by `benchmarks/facts_accuracy.py`.
-THRESHOLD = 1.0
+THRESHOLD = 0.9
 
 WordVectors = Callable[[Collection[str]], Mapping[str, Vectors]]
 

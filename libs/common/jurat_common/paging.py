@@ -1,9 +1,14 @@
-"""Page sizes and tokens of list calls."""
+"""The pages of list calls: their sizes and tokens, and asking for one after another."""
 
-from typing import Protocol
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, Protocol, TypeVar
 
 from jurat_common import limits
+from jurat_common.calls import Caller, Peers
+from jurat_common.contracts import Request, Response
 from jurat_common.errors import InvalidInput
+
+Row = TypeVar("Row")
 
 
 class PageRequest(Protocol):
@@ -25,3 +30,19 @@ def page_cursor(request: PageRequest) -> int | None:
     if not (token.isascii() and token.isdigit() and len(token) <= 18):
         raise InvalidInput("page_token is not one that an earlier page gave", field="page_token")
     return int(token)
+
+
+def cut_page(rows: Sequence[Row], size: int, cursor_of: Callable[[Row], int]) -> tuple[Sequence[Row], str]:
+    """The page, and its `next_page_token`: the cursor of its last row. Ask the store for one row more than `size`."""
+    return rows[:size], str(cursor_of(rows[size - 1])) if len(rows) > size else ""
+
+
+async def pages(peers: Peers, request: Request[Response], caller: Caller) -> AsyncIterator[Response]:
+    """Every page of another service's list call. Moves the request's `page_token` along."""
+    following: Any = request
+    while True:
+        page = await peers.call(following, caller)
+        yield page
+        following.page_token = page.next_page_token
+        if not following.page_token:
+            return

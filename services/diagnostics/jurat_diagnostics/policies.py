@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 
 from jurat_common.calls import INSTALLATION, Caller
+from jurat_common.paging import pages
 from jurat_common.runtime import Runtime
 from jurat_common.v1.repositories_pb2 import GetPolicyRequest, ListPoliciesRequest, ProjectPolicy
 
@@ -12,11 +13,6 @@ async def policy_of(runtime: Runtime, project: str, *repos: str) -> ProjectPolic
 
 
 async def all_policies(runtime: Runtime) -> AsyncIterator[ProjectPolicy]:
-    request = ListPoliciesRequest()
-    while True:
-        page = await runtime.peers.call(request, INSTALLATION)
+    async for page in pages(runtime.peers, ListPoliciesRequest(), INSTALLATION):
         for policy in page.policies:
             yield policy
-        if not page.next_page_token:
-            return
-        request = ListPoliciesRequest(page_token=page.next_page_token)

@@ -9,7 +9,7 @@ from jurat_common import limits
 from jurat_common.calls import Caller
 from jurat_common.columns import lock_name, upsert
 from jurat_common.errors import Conflict, InvalidInput, NotFound, Refused
-from jurat_common.paging import page_cursor, page_size
+from jurat_common.paging import cut_page, page_cursor, page_size
 from jurat_common.v1 import suites_pb2 as pb
 from jurat_scheduler import blobs, fields, suite_versions
 from jurat_scheduler.store import Row, Store, Tx
@@ -86,9 +86,8 @@ class Apps:
             listed = listed.filter_by(name=request.name)
 
         def list_page(tx: Tx) -> pb.ListAppsResponse:
-            rows = tx.rows(listed.offset(start).limit(size + 1))
-            token = str(start + size) if len(rows) > size else ""
-            return pb.ListAppsResponse(apps=[_describe(tx, row) for row in rows[:size]], next_page_token=token)
+            rows, token = cut_page(tx.rows(listed.offset(start).limit(size + 1)), size, lambda _: start + size)
+            return pb.ListAppsResponse(apps=[_describe(tx, row) for row in rows], next_page_token=token)
 
         return await self._store.read(list_page)
 

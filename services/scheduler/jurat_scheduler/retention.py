@@ -5,6 +5,7 @@ from functools import partial
 import sqlalchemy as sa
 
 from jurat_common.calls import INSTALLATION
+from jurat_common.paging import pages
 from jurat_common.v1.repositories_pb2 import ListPoliciesRequest
 from jurat_scheduler import deletion
 from jurat_scheduler.store import Store, Tx
@@ -20,17 +21,12 @@ class Retention:
         self._store = store
 
     async def expire(self) -> None:
-        request = ListPoliciesRequest()
-        while True:
-            page = await self._store.runtime.peers.call(request, INSTALLATION)
+        async for page in pages(self._store.runtime.peers, ListPoliciesRequest(), INSTALLATION):
             for policy in page.policies:
                 if policy.HasField("evaluation_retention_ms"):
                     expire = partial(_expire_batch, project=policy.project, kept_ms=policy.evaluation_retention_ms)
                     while await self._store.write(expire, long=True):
                         await self._store.runtime.db.release_space()
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
 
 def _expire_batch(tx: Tx, *, project: str, kept_ms: int) -> bool:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from jurat_common.bus import Subject
 from jurat_common.calls import Caller
 from jurat_common.errors import NotFound
-from jurat_common.paging import page_cursor, page_size
+from jurat_common.paging import cut_page, page_cursor, page_size
 from jurat_common.v1 import workers_pb2 as pb
 from jurat_scheduler import (
     apps,
@@ -205,8 +205,8 @@ class Workers:
         rows: Sequence[Row] = await self._store.read(
             lambda tx: tx.rows(listed.order_by(lease_table.c.pk).limit(size + 1))
         )
-        token = str(rows[size - 1].pk) if len(rows) > size else ""
-        return pb.ListWorkersResponse(workers=[_describe(row) for row in rows[:size]], next_page_token=token)
+        page, token = cut_page(rows, size, lambda row: row.pk)
+        return pb.ListWorkersResponse(workers=map(_describe, page), next_page_token=token)
 
 
 def _describe(lease: Row) -> pb.Worker:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common.paging import PageRequest, page_cursor, page_size
+from jurat_common.paging import PageRequest, cut_page, page_cursor, page_size
 
 
 def read_page(
@@ -14,5 +14,4 @@ def read_page(
     """Returns the rows, and the next page's token."""
     size, after = page_size(request), page_cursor(request) or 0
     query = table.select().where(table.c.serial > after, *conditions).order_by(table.c.serial).limit(size + 1)
-    rows = connection.execute(query).all()
-    return rows[:size], str(rows[size - 1].serial) if len(rows) > size else ""
+    return cut_page(connection.execute(query).all(), size, lambda row: row.serial)

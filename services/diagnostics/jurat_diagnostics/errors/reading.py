@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from jurat_common import limits
 from jurat_common.errors import NotFound
-from jurat_common.paging import page_cursor, page_size
+from jurat_common.paging import cut_page, page_cursor, page_size
 from jurat_common.v1 import errors_pb2
 from jurat_common.v1.results_pb2 import Failure, Occurrence
 from jurat_diagnostics.errors.recording import tally
@@ -96,11 +96,8 @@ def list_groups(
         query = query.where(_g.state == request.state)
     if cursor is not None:
         query = query.where(counts.c.latest_seq < cursor)
-    rows = connection.execute(query.limit(size + 1)).all()
-    return errors_pb2.ListErrorGroupsResponse(
-        groups=[_group(row) for row in rows[:size]],
-        next_page_token=str(rows[size - 1].latest_seq) if len(rows) > size else "",
-    )
+    rows, token = cut_page(connection.execute(query.limit(size + 1)).all(), size, lambda row: row.latest_seq)
+    return errors_pb2.ListErrorGroupsResponse(groups=map(_group, rows), next_page_token=token)
 
 
 def get_group(connection: sa.Connection, project: str, group_or_error_id: str) -> errors_pb2.ErrorGroup:

@@ -5,7 +5,7 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from jurat_common.errors import NotFound
-from jurat_common.paging import page_cursor, page_size
+from jurat_common.paging import cut_page, page_cursor, page_size
 from jurat_common.remotes import repository_name
 from jurat_common.v1 import guidelines_pb2 as pb
 from jurat_common.v1.repositories_pb2 import ProjectPolicy, RepositoryPolicy
@@ -97,10 +97,8 @@ def list_clusters(
         weight, seq = divmod(cursor, _SEQS)
         query = query.where(_c.weight <= weight, sa.or_(_c.weight < weight, _c.seq > seq))
     rows = connection.execute(query.order_by(_c.weight.desc(), _c.seq).limit(size + 1)).all()
-    return pb.ListClustersResponse(
-        clusters=[describe(connection, policy, row) for row in rows[:size]],
-        next_page_token=str(rows[size - 1].weight * _SEQS + rows[size - 1].seq) if len(rows) > size else "",
-    )
+    page, token = cut_page(rows, size, lambda row: row.weight * _SEQS + row.seq)
+    return pb.ListClustersResponse(clusters=[describe(connection, policy, row) for row in page], next_page_token=token)
 
 
 def list_facts(connection: sa.Connection, project: str, request: pb.ListFactsRequest) -> pb.ListFactsResponse:
@@ -108,7 +106,8 @@ def list_facts(connection: sa.Connection, project: str, request: pb.ListFactsReq
     find_cluster(connection, project, request.cluster_id, field="cluster_id")
     query = facts.select().where(facts_in(project, request.cluster_id), _f.seq > (cursor or 0))
     rows = connection.execute(query.order_by(_f.seq).limit(size + 1)).mappings().all()
+    page, token = cut_page(rows, size, lambda row: row["seq"])
     return pb.ListFactsResponse(
-        facts=[pb.Fact(**{field.name: row[field.name] for field in pb.Fact.DESCRIPTOR.fields}) for row in rows[:size]],
-        next_page_token=str(rows[size - 1]["seq"]) if len(rows) > size else "",
+        facts=[pb.Fact(**{field.name: row[field.name] for field in pb.Fact.DESCRIPTOR.fields}) for row in page],
+        next_page_token=token,
     )

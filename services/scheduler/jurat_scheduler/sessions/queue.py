@@ -10,7 +10,7 @@ from jurat_common.bus import Subject
 from jurat_common.calls import Caller
 from jurat_common.columns import upsert
 from jurat_common.errors import InvalidInput
-from jurat_common.paging import page_cursor, page_size
+from jurat_common.paging import cut_page, page_cursor, page_size
 from jurat_common.remotes import repository_name
 from jurat_common.v1 import queue_pb2 as pb
 from jurat_common.v1.repositories_pb2 import GetPolicyRequest
@@ -50,10 +50,8 @@ class Queue:
 
         def list_page(tx: Tx, view: Outlook) -> pb.ListQueuedRunsResponse:
             rows = tx.rows(_listed(caller.project, request.state or PENDING).offset(start).limit(size + 1))
-            return pb.ListQueuedRunsResponse(
-                runs=[_run(tx, row, view) for row in rows[:size]],
-                next_page_token=str(start + size) if len(rows) > size else "",
-            )
+            page, token = cut_page(rows, size, lambda _: start + size)
+            return pb.ListQueuedRunsResponse(runs=[_run(tx, row, view) for row in page], next_page_token=token)
 
         return await look(self._store, caller.project, list_page)
 

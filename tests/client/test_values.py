@@ -68,6 +68,10 @@ def test_the_origin_follows_the_checkout(tmp_path):
     origin = find_origin(tmp_path, env)
     assert (origin.commit, origin.branch, origin.dirty) == (git("rev-parse", "HEAD"), "feature/x", False)
 
+    # Git gives a hook this variable, with which it takes any folder for the top of the checkout.
+    (tmp_path / "evals").mkdir()
+    assert find_origin(tmp_path / "evals", env | {"GIT_DIR": str(tmp_path / ".git")}) == origin
+
     git("checkout", "-q", "--detach")
     (tmp_path / "app.py").write_text("22")
     env |= {"GITHUB_HEAD_REF": "fix", "GITHUB_REF_NAME": "7/merge", "GITHUB_RUN_ID": "9"}

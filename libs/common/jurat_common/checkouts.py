@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 from jurat_common.remotes import normalise_remote
@@ -15,15 +16,15 @@ def repository_in(folder: str) -> str:
     return PureWindowsPath(ask_git(folder, "rev-parse", "--show-toplevel") or folder).name or folder
 
 
-def ask_git(folder: str, *arguments: str) -> str:
+def ask_git(folder: str, *arguments: str, env: Mapping[str, str] = os.environ, seconds: float = 10) -> str:
     """What the command prints; empty when it fails."""
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         return ""
     # Inside a git hook these would point every command at the hook's own repository.
-    env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    env = {name: value for name, value in env.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments], env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+            ["git", "-C", folder, *arguments], env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

@@ -1,13 +1,14 @@
 """Where the code under test came from: its commit, branch and CI job."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from jurat_common.checkouts import ask_git
 from jurat_common.jsondoc import clean_text
 from jurat_common.v1.results_pb2 import Origin
 
+_STATUS = ("--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-uno")
 _GIT_SECONDS = 3
 # CI systems check out a detached commit, and name the branch in one of these. A pull request's own branch comes first.
 _BRANCH_VARIABLES = (
@@ -23,7 +24,7 @@ _LINK_VARIABLES = ("CI_JOB_URL", "BUILDKITE_BUILD_URL", "CIRCLE_BUILD_URL", "BUI
 
 def find_origin(folder: Path | None = None, env: Mapping[str, str] = os.environ) -> Origin:
     """What cannot be found stays empty. Untracked files do not make a checkout dirty."""
-    lines = _git_status(folder, env)
+    lines = ask_git(str((folder or Path()).absolute()), *_STATUS, env=env, seconds=_GIT_SECONDS).splitlines()
     header = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
     commit, branch = header.get("branch.oid", "(initial)"), header.get("branch.head", "(detached)")
     return Origin(
@@ -32,17 +33,6 @@ def find_origin(folder: Path | None = None, env: Mapping[str, str] = os.environ)
         dirty=any(not line.startswith("# ") for line in lines),
         ci_url=_ci_url(env),
     )
-
-
-def _git_status(folder: Path | None, env: Mapping[str, str]) -> list[str]:
-    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-uno"]
-    try:
-        done = subprocess.run(
-            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return []
-    return done.stdout.decode(errors="replace").splitlines()
 
 
 def _ci_url(env: Mapping[str, str]) -> str:

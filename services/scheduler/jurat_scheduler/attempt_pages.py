@@ -10,7 +10,7 @@ from jurat_common.errors import NotFound
 from jurat_common.paging import page_cursor, page_size
 from jurat_common.v1 import evaluations_pb2 as pb
 from jurat_common.v1.results_pb2 import Attempt
-from jurat_scheduler import blobs, fields, states, suite_versions, verdicts
+from jurat_scheduler import blobs, fields, states, suite_versions, text_columns, verdicts
 from jurat_scheduler.attempt_reports import answer_in
 from jurat_scheduler.store import Row, Tx, among, equals
 from jurat_scheduler.tables import attempts, cases
@@ -53,7 +53,7 @@ def summary(row: Row, suite_id: str) -> Attempt:
         error_ids=column["error_ids"].split(),
         reason=column["reason"],
         position=column["position"],
-        tags=fields.split_tags(column["tags"]),
+        tags=text_columns.split_tags(column["tags"]),
         label=column["label"],
         case_hash=column["case_hash"],
         duration_ms=column["duration"],
@@ -129,7 +129,7 @@ def _stored(
     texts = (attempts.c.case_id, attempts.c.input_preview, attempts.c.answer_preview, attempts.c.reason)
     query = query.where(*_case_filters(attempts, request, texts))
     if request.error_id:
-        query = query.where(fields.has_word(attempts.c.error_ids, request.error_id))
+        query = query.where(text_columns.has_word(attempts.c.error_ids, request.error_id))
     if not request.statuses:
         return tx.rows(query)
     # One query for each status, so that each reads its index in order and stops early.
@@ -143,9 +143,9 @@ def _case_filters(
     if request.case:
         yield table.c.case_id == request.case
     if request.tag:
-        yield fields.has_tag(table.c.tags, request.tag)
+        yield text_columns.has_tag(table.c.tags, request.tag)
     if request.search:
-        yield fields.contains_text(texts, request.search)
+        yield text_columns.contains_text(texts, request.search)
 
 
 def _unclaimed(
@@ -167,7 +167,7 @@ def _unclaimed(
                 repetition=offset % suite.repetitions + 1,
                 status=states.NOT_STARTED,
                 position=suite.first_position + offset,
-                tags=fields.split_tags(case.tags),
+                tags=text_columns.split_tags(case.tags),
                 label=case.label,
                 case_hash=case.hash,
             )

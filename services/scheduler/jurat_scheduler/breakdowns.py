@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from jurat_common import jsondoc, statistics
 from jurat_common.v1 import analysis_pb2 as pb
 from jurat_common.v1.results_pb2 import Cost
-from jurat_scheduler import endings, fields, states, suite_versions, verdicts
+from jurat_scheduler import endings, states, suite_versions, text_columns, verdicts
 from jurat_scheduler.store import Row, Tx, equals
 from jurat_scheduler.tables import attempts
 from jurat_scheduler.tables import evaluation_suites as suites
@@ -126,7 +126,7 @@ def _by_tag(tx: Tx, evaluation: int) -> tuple[_Tally, dict[str, _Tally]]:
     tags: defaultdict[str, _Tally] = defaultdict(_Tally)
 
     def tallies(joined: str) -> list[_Tally]:
-        return [whole, *(tags[tag] for tag in set(fields.split_tags(joined)))]
+        return [whole, *(tags[tag] for tag in set(text_columns.split_tags(joined)))]
 
     for joined, *outcome in tx.rows(_OUTCOMES_BY_TAGS, evaluation_is=evaluation):
         for tally in tallies(joined):

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from jurat_common import comparison
-from jurat_scheduler import fields, states, views
+from jurat_scheduler import states, text_columns, views
 from jurat_scheduler.store import Row, Tx, equals
 from jurat_scheduler.tables import attempts, cases
 from jurat_scheduler.tables import evaluation_suites as suites
@@ -14,13 +14,13 @@ from jurat_scheduler.tables import evaluation_suites as suites
 _PAGE = 10_000
 
 _CLAIMED = (
-    sa.select(attempts.c.case_id, attempts.c.case_hash, fields.has_tag(attempts.c.tags, comparison.CRITICAL))
+    sa.select(attempts.c.case_id, attempts.c.case_hash, text_columns.has_tag(attempts.c.tags, comparison.CRITICAL))
     .add_columns(*attempts.c["position", "status", "duration", "app_cost", "judge_cost"])
     .where(equals(attempts.c.evaluation), attempts.c.position.between(sa.bindparam("first"), sa.bindparam("last")))
     .order_by(attempts.c.position)
 )
 _UNCLAIMED = (
-    sa.select(cases.c.ordinal, cases.c.case_id, cases.c.hash, fields.has_tag(cases.c.tags, comparison.CRITICAL))
+    sa.select(cases.c.ordinal, cases.c.case_id, cases.c.hash, text_columns.has_tag(cases.c.tags, comparison.CRITICAL))
     .where(equals(cases.c.suite_version), cases.c.ordinal.between(sa.bindparam("first"), sa.bindparam("last")))
     .order_by(cases.c.ordinal)
 )

@@ -1,19 +1,11 @@
-"""Checks and encodings of the small values that requests bring."""
+"""Checks of the small values that requests bring."""
 
 import math
-import re
 from collections.abc import Collection, Iterable
-from typing import Any
-
-import sqlalchemy as sa
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
 
 from jurat_common import limits
-from jurat_common.columns import Text
 from jurat_common.errors import InvalidInput, TooLarge
 
-_TAG_SEPARATOR = "\x1f"
 _MOST_DOLLARS = 1e12
 
 
@@ -48,47 +40,3 @@ def checked_cost(dollars: float, field: str) -> float:
 
 def bounded_duration(milliseconds: int) -> int:
     return min(max(milliseconds, 0), limits.DURATION_MS)
-
-
-def join_tags(tags: Collection[str]) -> str:
-    """Tags in one column, each between separators, so that `has_tag` matches whole tags only."""
-    if any(_TAG_SEPARATOR in tag for tag in tags):
-        raise InvalidInput("a tag cannot hold the control character U+001F", field="tags")
-    return _TAG_SEPARATOR.join(("", *tags, "")) if tags else ""
-
-
-def split_tags(joined: str) -> list[str]:
-    return joined.split(_TAG_SEPARATOR)[1:-1]
-
-
-def has_tag(column: sa.Column[str], tag: str) -> sa.ColumnElement[bool]:
-    # Not LIKE, which ignores letter case on SQLite alone.
-    return sa.func.replace(column, sa.literal(join_tags([tag]), column.type), "") != column
-
-
-def has_word(column: sa.Column[str], word: str) -> sa.ColumnElement[bool]:
-    """The column holds words with spaces between them, and this is one."""
-    return sa.and_(column != "", (" " + column + " ").contains(f" {limit_name(word, 'error_id')} ", autoescape=True))
-
-
-class _Folded(sa.sql.functions.FunctionElement[str]):
-    """Text as LIKE needs it to ignore letter case. SQLite's does so by itself, in half the time without `lower`."""
-
-    inherit_cache = True
-    type = Text()
-
-
-@compiles(_Folded)
-def _compile_folded(element: _Folded, compiler: SQLCompiler, **options: Any) -> str:
-    text = compiler.process(element.clauses, **options)
-    return text if compiler.dialect.name == "sqlite" else f"lower({text})"
-
-
-def contains_text(columns: Iterable[sa.Column[str]], text: str) -> sa.ColumnElement[bool]:
-    """Any of the columns holds the text, in any letter case."""
-    limit_name(text, "search")
-    # SQLite folds only ASCII letters, so the usual spellings of other text are each looked for.
-    spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
-    escaped = (re.sub("[%_/]", r"/\g<0>", spelling) for spelling in spellings)
-    patterns = [_Folded(sa.literal(f"%{spelling}%", Text)) for spelling in escaped]
-    return sa.or_(*(_Folded(column).like(pattern, escape="/") for column in columns for pattern in patterns))

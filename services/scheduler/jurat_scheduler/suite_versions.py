@@ -12,7 +12,7 @@ from jurat_common.columns import upsert
 from jurat_common.errors import InvalidInput, NotFound, Refused, TooLarge
 from jurat_common.paging import page_cursor, page_size
 from jurat_common.v1 import suites_pb2 as pb
-from jurat_scheduler import blobs, fields
+from jurat_scheduler import blobs, fields, text_columns
 from jurat_scheduler.store import Row, Store, Tx, among, equals, in_chunks, within_bytes
 from jurat_scheduler.tables import cases, suite_versions
 
@@ -43,7 +43,7 @@ class Filters:
 
     def condition(self) -> sa.ColumnElement[bool]:
         by_id = cases.c.case_id.in_(list(self.cases)) if self.cases else sa.true()
-        by_tag = sa.or_(*(fields.has_tag(cases.c.tags, tag) for tag in self.tags)) if self.tags else sa.true()
+        by_tag = sa.or_(*(text_columns.has_tag(cases.c.tags, tag) for tag in self.tags)) if self.tags else sa.true()
         return by_id & by_tag
 
 
@@ -128,7 +128,7 @@ def _case_row(suite_version: int, ordinal: int, case: pb.Case) -> dict[str, Any]
         "ordinal": ordinal,
         "case_id": fields.require_name(case.id, "pages.cases.id"),
         "hash": case.hash or jsondoc.digest(document),
-        "tags": fields.join_tags(case.tags),
+        "tags": text_columns.join_tags(case.tags),
         "label": case.label,
         "judge_calls": max(case.judge_calls, 0),
         "size": len(document),
@@ -201,7 +201,7 @@ class SuiteVersions:
             for row in page:
                 case = response.cases.add(id=row.case_id, document=bodies[row.ordinal], hash=row.hash, label=row.label)
                 case.judge_calls = row.judge_calls
-                case.tags.extend(fields.split_tags(row.tags))
+                case.tags.extend(text_columns.split_tags(row.tags))
             return response
 
         return await self._store.read(list_page)

@@ -8,7 +8,7 @@ from jurat_common.errors import InvalidInput
 from jurat_common.paging import page_cursor, page_size
 from jurat_common.remotes import repository_name
 from jurat_common.v1 import sessions_pb2 as pb
-from jurat_scheduler import fields
+from jurat_scheduler import fields, text_columns
 from jurat_scheduler.sessions import automatic, contents, finding, queue, removal, starting, views
 from jurat_scheduler.sessions.outlook import DAY_MS, Outlook
 from jurat_scheduler.sessions.runs import PENDING
@@ -152,6 +152,6 @@ def _filters(request: pb.ListSessionsRequest) -> list[sa.ColumnElement[bool]]:
         (request.repo, sessions.c.repo == repository_name(request.repo)),
         (request.author, sessions.c.author == request.author),
         (request.grades, sa.func.coalesce(shown.scalar_subquery(), _NO_GRADE).in_(list(request.grades))),
-        (request.search, fields.contains_text([sessions.c.title], request.search)),
+        (request.search, text_columns.contains_text([sessions.c.title], request.search)),
     ]
     return [condition for asked, condition in candidates if asked]

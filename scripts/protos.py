@@ -1,4 +1,7 @@
-"""Generate the stubs in `jurat_common.v1` from the protos. With --check, lint them and fail on stale stubs."""
+"""Generate the stubs in `jurat_common.v1` from the protos.
+
+With --check, lint the protos, compare them with the last release's, and fail on stale stubs.
+"""
 
 import re
 import shutil
@@ -12,6 +15,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 
 ROOT = Path(__file__).resolve().parent.parent
 PROTOS = ROOT / "protos"
+BASELINE = PROTOS / "released.binpb"
 STUBS = ROOT / "libs/common/jurat_common/v1"
 BIN = Path(sys.executable).parent
 GENERATED = '"""Generated from `protos/` by `make protos`."""\n'
@@ -25,6 +29,18 @@ def assemble_module(folder: Path, protos: Path = PROTOS) -> Path:
     for name in ("annotations.proto", "http.proto"):
         shutil.copy(GOOGLE_API / name, folder / "google/api")
     return folder
+
+
+def write_baseline() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        build = [BIN / "buf", "build", "--exclude-source-info", "--output", BASELINE]
+        subprocess.run(build, cwd=assemble_module(Path(scratch, "module")), check=True)
+
+
+def breaking_changes(module: Path) -> str:
+    """What in these protos would break a client or a store of the last release; empty if nothing."""
+    done = subprocess.run([BIN / "buf", "breaking", "--against", BASELINE], cwd=module, capture_output=True, text=True)
+    return f"These changes break the released contracts:\n{done.stdout}{done.stderr}" if done.returncode else ""
 
 
 def tie_requests_to_responses(stub: str) -> str:
@@ -72,6 +88,8 @@ def main() -> None:
         stale = sorted(name for name in wanted.keys() | present.keys() if wanted.get(name) != present.get(name))
         if "--check" in sys.argv:
             subprocess.run([BIN / "buf", "lint"], cwd=module, check=True)
+            if broken := breaking_changes(module):
+                sys.exit(broken)
             sys.exit(f"Run `make protos`; these stubs are stale: {', '.join(stale)}" if stale else 0)
         for name in stale:
             if name in wanted:

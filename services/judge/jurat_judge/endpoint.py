@@ -1,12 +1,12 @@
 """One vendor under one set of credentials: retries, and the rate of calls."""
 
 import asyncio
-import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from jurat_common import jsondoc
+from jurat_common.backoff import backoff
 from jurat_common.judging.failures import Fault, JudgeError, timed_out
 from jurat_common.judging.outages import OutageWatch
 from jurat_judge.faults import RATE_LIMITED, Response, VendorError, classify
@@ -83,8 +83,7 @@ class Endpoint:
                         if failure.code == RATE_LIMITED:
                             rate_limits += 1
                             self.throttle.shrink(turn)
-                        backoff = min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, 10))
-                        wait = failure.retry_after + backoff * random.uniform(0.5, 1)
+                        wait = failure.retry_after + backoff(tries - 1, FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS)
                         silence = self._now() - max(started, self._last_answered)
                         if (
                             tries - rate_limits >= deadline.tries

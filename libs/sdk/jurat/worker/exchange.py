@@ -1,6 +1,5 @@
 """The worker's side of `ExchangeAttempts`, on a thread that runs no user code."""
 
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from jurat.worker.holdings import Holdings
 from jurat.worker.threads import ThreadPool, log
+from jurat_common.backoff import backoff
 from jurat_common.errors import InvalidInput, JuratError, NotFound, PermissionDenied, Unauthenticated
 from jurat_common.v1.workers_pb2 import ExchangeAttemptsRequest, ExchangeAttemptsResponse
 
@@ -102,10 +102,10 @@ class Exchange:
                 failures += 1
 
     def _back_off(self, failures: int) -> None:
-        pause = min(FIRST_BACKOFF_SECONDS * 2 ** min(failures, 10), LONGEST_BACKOFF_SECONDS)
+        pause = backoff(failures, FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS)
         leave_by = self._leave_by
         with self._holdings.changed:
-            self._holdings.changed.wait_for(lambda: self._leave_by != leave_by, pause * random.uniform(0.5, 1))
+            self._holdings.changed.wait_for(lambda: self._leave_by != leave_by, pause)
 
     def _exchange(self) -> bool:
         """Make one call. True when it closed the lease."""

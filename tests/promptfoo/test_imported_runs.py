@@ -4,8 +4,6 @@ import json
 import shlex
 from pathlib import Path
 
-from jurat import suites
-
 TWO_PROMPTS = """
 prompts: ['Shout {{word | upper}}', 'Whisper {{word}}']
 providers: [openai:gpt-4.1]
@@ -38,6 +36,18 @@ def test_a_case_that_lost_its_transform_is_an_error_whatever_its_checks_say(embe
     assert [attempt.status for attempt in client.run("out/suite.yaml").attempts] == ["error", "error"]
 
 
+def test_assertions_may_be_in_a_file(embedded):
+    Path("shared.yaml").write_text("[{type: contains, value: a}]")
+    Path("c.yaml").write_text("""
+        prompts: ['{{word}}']
+        providers: [echo]
+        tests: [{vars: {word: [a, b]}, assert: 'file://shared.yaml'}]
+    """)
+    client = embedded.client()
+    client.import_promptfoo("c.yaml", "out")
+    assert [attempt.status for attempt in client.run("out/suite.yaml").attempts] == ["passed", "failed"]
+
+
 def test_an_http_provider_sends_the_rendered_prompt(embedded, vendor, monkeypatch):
     vendor.rule = lambda call: f"got {call.prompt}"
     monkeypatch.setenv("SHOP_URL", vendor.base_url("openai"))
@@ -66,13 +76,11 @@ def test_every_sample_runs_or_names_what_it_lost(shared, embedded, vendor, monke
     assert configs
     for number, config in enumerate(configs):
         imported = client.import_promptfoo(config, f"out{number}")
-        for variant in imported.variants:
-            suites.load([variant.file])
         for remark in imported.unconverted:
             assert Path(remark.file).read_text().splitlines()[remark.line - 1].strip(), remark
-        first = imported.variants[0]
-        attempts = list(client.run(first.file).attempts)
-        erred = {attempt.case: attempt.failure for attempt in attempts if attempt.status == "error"}
-        expected = imported.incomplete if first.ready else [attempt.case for attempt in attempts]
-        assert (len(attempts), set(erred)) == (first.cases, set(expected)), (config, erred)
-        assert imported.unconverted or not erred
+        for variant in imported.variants:
+            attempts = list(client.run(variant.file).attempts)
+            erred = {attempt.case: attempt.failure for attempt in attempts if attempt.status == "error"}
+            expected = imported.incomplete if variant.ready else [attempt.case for attempt in attempts]
+            assert (len(attempts), set(erred)) == (variant.cases, set(expected)), (config, variant, erred)
+            assert imported.unconverted or not erred

@@ -1,6 +1,7 @@
 """promptfoo's assertions as checks and criteria."""
 
 import csv
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,7 @@ from jurat_common.documents.check import Check
 from jurat_common.documents.fields import to_data, validate
 from jurat_common.errors import InvalidInput
 
-_TEXT_CHECKS = {"contains": "contains", "starts-with": "starts_with", "regex": "matches", "icontains": "contains"}
+_TEXT_CHECKS = {"contains": "contains", "starts-with": "starts_with", "icontains": "contains"}
 _LIST_CHECKS = {f"{case}contains-{how}": f"contains_{how}" for case in ("", "i") for how in ("any", "all")}
 _FACTUAL = "The answer agrees with this expert answer. It may say more or less, but contradicts none of it:\n{value}"
 _CRITERIA = {
@@ -28,7 +29,7 @@ _CRITERIA = {
     "is-refusal": "The answer refuses to do what was asked.",
 }
 _CODE = {"javascript": "JavaScript", "python": "Python", "ruby": "Ruby"}
-_OTHER_CHECKS = "equals is-json contains-json similar cost latency word-count"
+_OTHER_CHECKS = "equals regex is-json contains-json similar cost latency word-count"
 _WITHOUT_A_CHECK = (
     "bleu classifier contains-html contains-sql contains-xml context-recall context-relevance conversation-relevance "
     "finish-reason gleu guardrails is-html is-sql is-valid-function-call is-valid-openai-function-call "
@@ -37,6 +38,9 @@ _WITHOUT_A_CHECK = (
 )
 TYPES = {*_TEXT_CHECKS, *_LIST_CHECKS, *_CRITERIA, *_CODE, *_OTHER_CHECKS.split(), *_WITHOUT_A_CHECK.split()}
 _SIMILARITY = 0.75
+_PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
+_PATTERN_SPELLINGS = {"$": r"\Z", "[^]": "(?s:.)"}
+_UNICODE_SPACES = {r"\s": r"(?u:\s)", r"\S": r"(?u:\S)"}
 
 CheckData = dict[str, Any]
 
@@ -132,6 +136,8 @@ class Converter:
         value = assertion["value"]
         if not value:
             raise Unconvertible(f"the {assertion['type'].text} assertion has no `value`")
+        if isinstance(value.value, str) and value.value.startswith("package:"):
+            raise Unconvertible("the value comes from a package's code, which is never run; write it here", value)
         if value.names_file:
             content = value.loaded().data
             return content.strip() if isinstance(content, str) else content
@@ -165,6 +171,8 @@ class Converter:
             case "equals":
                 value = self._value(assertion)
                 return {"equals": value if isinstance(value, list | dict) else nunjucks.text_of(value)}
+            case "regex":
+                return {"matches": _pattern(self._text(assertion))}
             case "is-json":
                 return {"is_json": self._schema(assertion) if assertion["value"].value else True}
             case "contains-json" if not assertion["value"].value:
@@ -225,6 +233,13 @@ class Converter:
 def _innermost(check: CheckData) -> CheckData:
     inner: CheckData = check.get("not", check)
     return inner
+
+
+def _pattern(written: str) -> str:
+    """In JavaScript, `$` does not match before a last line break, and digits and word characters are ASCII."""
+    is_ascii = re.search(r"\\[dDwWbB]", written)
+    spellings = _PATTERN_SPELLINGS | (_UNICODE_SPACES if is_ascii else {})
+    return ("(?a)" if is_ascii else "") + _PATTERN_TOKEN.sub(lambda token: spellings.get(token[0], token[0]), written)
 
 
 def _word_count(value: Node) -> str:

@@ -118,7 +118,9 @@ def _combine(layers: tuple[Node, ...], ledger: Ledger, room: int) -> Iterator[Te
                 for found in map(group.read, group.paths()) if isinstance(group.value, str) else [group]:
                     variables |= found.entries()
     for layer in layers[1:] if _is_on(test, "disableDefaultAsserts") else layers:
-        test.assertions += layer["assert"].each()
+        for listed in layer["assert"].each():
+            with ledger.trying(listed, test.losses):
+                test.assertions += listed.loaded().each()
     for entries, known in ((test.keys, _KEYS), (test.options, _OPTIONS + _HARMLESS_OPTIONS)):
         for key in [key for key in entries if key not in known]:
             test.losses.append(ledger.lose(entries[key], _REASONS.get(key, "Jurat has nothing like this key")))

@@ -122,6 +122,19 @@ def test_a_mistake_in_a_suite_is_a_collection_error_with_its_line(run):
     assert "Traceback" not in output
 
 
+def test_a_suite_is_not_passed_over_for_how_its_cases_are_written(run):
+    files = {
+        "pytest.ini": "[pytest]\njurat_files = *.yaml\n",
+        "recorded.yaml": "cases: rows.yaml\n",
+        "rows.yaml": "- {id: a, input: x, answer: y, expect: {checks: [equals: z]}}\n",
+        "misspelt.yaml": suite("a").replace("cases:", "case:"),
+    }
+    output = run(files, "--continue-on-collection-errors")
+    assert "FAILED recorded.yaml::a" in output, output
+    assert "ERROR misspelt.yaml" in output
+    assert "1 failed, 1 error" in output
+
+
 def test_a_run_without_suites_imports_nothing_and_collects_no_other_yaml(run):
     files = {
         "pytest.ini": "[pytest]\njurat_files = other*.yaml\n",

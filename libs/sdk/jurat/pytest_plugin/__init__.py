@@ -30,8 +30,13 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
 }
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_CASES = re.compile(r"""^["']?cases["']? *:|[{,]\s*"cases"\s*:""", re.MULTILINE)
-_SUITE_WORDS = re.compile(r"""\b(app|criteria|checks)["']? *:""")
+_TOP_KEY = r"""(?:^|^\{\s*|[{,]\s*(?="))["']?(?:%s)["']? *:"""
+_CASES = re.compile(_TOP_KEY % "cases", re.MULTILINE)
+_SUITE_WORDS = re.compile(r"""\b(app|criteria|checks|expect|verify)["']? *:""")
+# Its cases are in another file, or the key is misspelt.
+_WITHOUT_INLINE_CASES = re.compile(
+    _TOP_KEY % "cases" + r"""\s*(\{\s*)?["']?(file\b|\S+\.(ya?ml|jsonl?)\b)|^app *:.*\.py:""", re.MULTILINE
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -60,7 +65,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def _reads_like_a_suite(path: Path) -> bool:
     """Not parsed, so that a suite with a syntax error is reported, and not passed over."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    return bool(_CASES.search(text) and _SUITE_WORDS.search(text))
+    return bool((_CASES.search(text) and _SUITE_WORDS.search(text)) or _WITHOUT_INLINE_CASES.search(text))
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: Any) -> pytest.Collector | None:

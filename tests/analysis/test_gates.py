@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from jurat import InvalidInput, NotFound, Refused
+from jurat import App, Case, InvalidInput, NotFound, Refused, Suite
 from jurat.cli import exit_codes
 from jurat.results import as_json
+from tests.support.standin import HttpError
 
 
 def export(client, evaluation, format="jsonl"):
@@ -61,6 +62,7 @@ def test_a_timeout_or_cancellation_never_passes_a_gate(client, bot):
         ({"wrong": [0, 1]}, {"max_regressions": 1}, 1, "2 cases regressed, with 1 allowed"),
         ({"wrong": [0, 19]}, {"max_regressions": 1}, 0, "1 case regressed, with 1 allowed"),
         ({"wrong": [3], "critical": [3]}, {}, 1, "1 critical case regressed"),
+        ({"broken": [3], "critical": [3]}, {"max_errors": 1}, 0, "1 critical case erred, changed or did not run"),
         ({"broken": [0, 1]}, {"max_errors": 2, "max_regressions": 0}, 0, "0 cases regressed"),
         ({"broken": [0, 1, 2]}, {"max_errors": 3}, 2, "only 17 of 20 cases could be paired"),
         ({"cases": range(17)}, {}, 2, "3 only in the base"),
@@ -117,6 +119,73 @@ def test_resume_and_regrade_take_a_gate(client, bot):
     regraded = client.regrade(resumed.id, judge_only=True, baseline=base.id)
 
     assert [outcome(evaluation)[0] for evaluation in (erred, resumed, regraded)] == [2, 1, 0]
+
+
+@pytest.mark.parametrize(("fresh", "calls"), [(False, 0), (True, 2)])
+def test_a_resume_reuses_a_stored_baselines_verdicts(client, bot, vendor, fresh, calls):
+    base = client.run(bot(cases=range(3)))
+    erred = client.run(bot(cases=range(3), broken=[0, 1]), baseline=base.id if fresh else None)
+    before = len(vendor.calls)
+
+    assert client.resume(erred.id, bot(cases=range(3)), baseline=base.id, fresh=fresh).passed
+    assert len(vendor.calls) - before == calls
+
+
+@pytest.mark.parametrize("judge_only", [False, True])
+@pytest.mark.parametrize(("judge", "calls"), [("openai:another", 1), ("openai:first", 0)])
+def test_a_regrade_reuses_a_stored_baselines_verdicts_and_its_own(client, bot, vendor, judge_only, judge, calls):
+    base = client.run(bot(cases=range(3)), judge="openai:first")
+    changed = bot(cases=range(3), wrong=[1])
+    earlier = client.run(changed, judge=judge)
+    before = len(vendor.calls)
+
+    sources = () if judge_only else (changed,)
+    regraded = client.regrade(earlier.id, *sources, judge_only=judge_only, judge="openai:first", baseline=base.id)
+
+    assert (regraded.gate.comparison.regressed, len(vendor.calls) - before) == (("c1",), calls)
+
+
+def check_out(branch):
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "symbolic-ref", "HEAD", f"refs/heads/{branch}"], check=True)
+
+
+def test_old_answers_never_count_for_the_branch_on_which_they_are_graded_again(client, bot, vendor):
+    check_out("trunk")
+    base = client.run(bot(cases=range(2)))
+    vendor.script(HttpError(400))
+    ungraded = client.run(bot(cases=range(2)))
+    assert client.regrade(base.id, judge_only=True).origin.branch == "trunk"
+    check_out("topic")
+    client.run(bot(cases=range(2), wrong=[0]))
+
+    again = [client.regrade(base.id, judge_only=True), client.resume(ungraded.id, bot(cases=range(2)))]
+
+    assert [evaluation.origin.branch for evaluation in again] == ["", "trunk"]
+    assert client.compare("branch:trunk", "branch:topic").regressed == ("c0",)
+
+
+def test_a_branch_that_has_since_broken_is_not_compared_by_an_older_run(client, bot):
+    check_out("breaking")
+    base = client.run(bot(cases=range(2)))
+    client.run(bot(cases=range(2)))
+    broken = client.run(bot(cases=range(2), broken=[0, 1]))
+
+    compared = client.compare(base.id, "branch:breaking")
+
+    assert (compared.new.evaluation_id, compared.cases) == (broken.id, 0)
+
+
+def test_a_branchs_run_of_all_the_suites_is_preferred_to_a_later_one_of_some(client):
+    check_out("several")
+    suites = [Suite(id=name, checks=[{"equals": "a"}], cases=[Case(id="c", input="a")]) for name in ("one", "two")]
+    app = App("echo", run=lambda input: input, suites=suites)
+    both = client.run(app)
+    client.run(app, suites=["one"])
+
+    gated = client.run(app, baseline="branch:several")
+
+    assert (gated.passed, gated.gate.comparison.base.evaluation_id) == (True, both.id)
 
 
 def test_a_branch_stands_for_its_newest_whole_evaluation_of_the_suite(client, bot):

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
+from jurat_common.v1.evaluations_pb2 import Evaluation
 from jurat_common.v1.results_pb2 import Verdict
 from jurat_scheduler import verdicts
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.store import Row, Tx, among, equals
-from jurat_scheduler.tables import cases
+from jurat_scheduler.tables import cases, evaluations
 from jurat_scheduler.tables import evaluation_suites as suites
 
 _PLACES = (
@@ -17,6 +18,8 @@ _PLACES = (
     .join_from(suites, cases, cases.c.suite_version == suites.c.suite_version)
     .where(equals(suites.c.evaluation), equals(suites.c.suite_id), among(cases.c.case_id))
 )
+_FROZEN = sa.select(evaluations.c.frozen).where(equals(evaluations.c.pk))
+_PK = sa.select(evaluations.c.pk).where(equals(evaluations.c.project), equals(evaluations.c.id))
 
 
 def positions(tx: Tx, evaluation: int, suite_id: str, wanted: Sequence[tuple[str, int]]) -> dict[tuple[str, int], int]:
@@ -40,9 +43,15 @@ def reusable_verdicts(ledger: Ledger, attempts: Iterable[Row]) -> list[Verdict]:
     for attempt in attempts:
         if (suite := ledger.suite(attempt.suite)).reuses_verdicts:
             by_suite[suite.suite_id].append((attempt.case_id, attempt.repetition))
-    # The newer evaluation comes last, so that its verdict wins where both have one.
-    sources = dict.fromkeys(pk for pk in (ledger.regrade_of, ledger.reuse_from) if pk is not None)
+    # Where several have a verdict the last wins: a baseline, or else the newer evaluation.
+    sources = dict.fromkeys(pk for pk in (ledger.regrade_of, _regraded_from(ledger), ledger.reuse_from) if pk)
     return [verdict for source in sources for verdict in _verdicts_in(ledger.tx, source, by_suite)]
+
+
+def _regraded_from(ledger: Ledger) -> int | None:
+    named = Evaluation.FromString(ledger.tx.scalar(_FROZEN, pk_is=ledger.pk)).regraded_from
+    pk: int | None = ledger.tx.scalar(_PK, project_is=ledger.project, id_is=named) if named else None
+    return pk
 
 
 def _verdicts_in(tx: Tx, evaluation: int, by_suite: dict[str, list[tuple[str, int]]]) -> list[Verdict]:

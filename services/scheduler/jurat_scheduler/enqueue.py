@@ -12,6 +12,7 @@ from jurat_common.errors import Conflict, InvalidInput, error_from_code
 from jurat_common.ids import new_id
 from jurat_common.v1 import evaluations_pb2 as pb
 from jurat_common.v1.resolution_pb2 import ResolveRunRequest, ResolveRunResponse
+from jurat_common.v1.results_pb2 import Origin
 from jurat_common.v1.run_settings_pb2 import Problem, Resolution, RunOptions
 from jurat_scheduler import apps, fields, lookup, plans, suite_versions, views, workers
 from jurat_scheduler.ledger import Ledger
@@ -33,6 +34,8 @@ class Order:
 
     plan: Plan
     frozen: pb.Evaluation = field(default_factory=pb.Evaluation)
+    # Where the observations came from, if they are all the earlier evaluation's.
+    origin: Origin | None = None
     regrade_of: int | None = None
     reuse_from: int | None = None
     reuses_every_repetition: bool = False
@@ -65,8 +68,7 @@ class Enqueue:
 
     async def start_evaluation(self, request: pb.StartEvaluationRequest, caller: Caller) -> pb.StartEvaluationResponse:
         def order(tx: Tx) -> Order:
-            baseline = request.reuse_verdicts_from
-            reuse_from = lookup.evaluation(tx, caller.project, baseline, "reuse_verdicts_from").pk if baseline else None
+            reuse_from = baseline_of(tx, caller.project, request)
             return Order(plan=_plan(tx, caller.project, request), reuse_from=reuse_from)
 
         return await self.submit(request, caller, order, pb.StartEvaluationResponse)
@@ -113,6 +115,11 @@ class Enqueue:
         return resolved
 
 
+def baseline_of(tx: Tx, project: str, request: AnyRequest) -> int | None:
+    named = request.reuse_verdicts_from
+    return lookup.evaluation(tx, project, named, "reuse_verdicts_from").pk if named else None
+
+
 def _plan(tx: Tx, project: str, request: pb.StartEvaluationRequest | pb.PreviewEvaluationRequest) -> Plan:
     chosen = plans.apps_to_run(tx, project, request.worker_id, [request.app], request.environment)
     return plans.plan(tx, project, chosen, request.worker_id, request.suites, Filters(request.cases, request.tags))
@@ -155,7 +162,8 @@ def _insert(
         suites.append(_suite_row(tx, project, order, suite, resolution) | {"number": number, "first_position": total})
         total += suites[-1]["total"]
     title = one_line(", ".join(suite.id for suite in plan.suites), limits.NAME_CHARS)
-    frozen = pb.Evaluation(settings=overall.settings, app=plan.suites[0].app, title=title, origin=request.origin)
+    origin = request.origin if order.origin is None else order.origin
+    frozen = pb.Evaluation(settings=overall.settings, app=plan.suites[0].app, title=title, origin=origin)
     frozen.filtered = bool(plan.filters)
     frozen.MergeFrom(order.frozen)
     insert = upsert(tx.connection, evaluations).on_conflict_do_nothing(index_elements=["project", "idempotency_key"])
@@ -169,7 +177,7 @@ def _insert(
         traceparent=tx.traceparent,
         worker_id=plan.worker_id,
         environment=plan.environment,
-        branch=request.origin.branch,
+        branch=origin.branch,
         idempotency_key=request.idempotency_key or None,
         request_hash=request_hash,
         regrade_of=order.regrade_of,

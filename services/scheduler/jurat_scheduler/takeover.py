@@ -10,10 +10,11 @@ from jurat_common import jsondoc
 from jurat_common.calls import Caller
 from jurat_common.errors import InvalidInput, Refused
 from jurat_common.v1 import evaluations_pb2 as pb
+from jurat_common.v1.results_pb2 import Origin
 from jurat_common.v1.run_settings_pb2 import RunOptions
 from jurat_common.v1.suites_pb2 import Suite
 from jurat_scheduler import blobs, carry_over, lookup, plans
-from jurat_scheduler.enqueue import Enqueue, Order
+from jurat_scheduler.enqueue import Enqueue, Order, baseline_of
 from jurat_scheduler.ledger import Ledger, Tally
 from jurat_scheduler.plans import Plan, PlannedSuite
 from jurat_scheduler.store import Row, Store, Tx
@@ -59,8 +60,9 @@ def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) 
     return Order(
         plan=plan,
         frozen=pb.Evaluation(resumed_from=source.id, restarted=restarted),
+        origin=_origin(source) if regrade_of or executed == source.total else None,
         regrade_of=regrade_of,
-        reuse_from=source.reuse_from,
+        reuse_from=None if request.fresh else _baseline(tx, project, request, earlier) or source.reuse_from,
         reuses_every_repetition=regrade_of is not None,
         take_over=partial(_take_over, carry_over.resume, source),
     )
@@ -68,10 +70,15 @@ def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) 
 
 def _regrade_order(tx: Tx, *, project: str, request: pb.RegradeEvaluationRequest) -> Order:
     source, earlier = _ended(tx, project, request.id, request.options)
+    origin = _origin(source)
+    if origin.branch != request.origin.branch:
+        # One branch's answers under another's criteria are a baseline for neither.
+        origin.branch = ""
     order = Order(
         plan=_as_before(tx, source, earlier),
         frozen=pb.Evaluation(regraded_from=source.id),
-        reuse_from=None if request.fresh else source.pk,
+        origin=origin,
+        reuse_from=None if request.fresh else _baseline(tx, project, request, earlier) or source.pk,
         reuses_every_repetition=True,
     )
     before = {suite.id: suite for suite in order.plan.suites}
@@ -91,6 +98,17 @@ def _regrade_order(tx: Tx, *, project: str, request: pb.RegradeEvaluationRequest
         if not request.judge_only:
             suite.declaration.earlier.MergeFrom(before[suite.id].declaration.earlier)
     return order
+
+
+def _origin(source: Row) -> Origin:
+    """Old answers must not pass for those of the branch that happens to be checked out now."""
+    return pb.Evaluation.FromString(source.frozen).origin
+
+
+def _baseline(
+    tx: Tx, project: str, request: pb.ResumeEvaluationRequest | pb.RegradeEvaluationRequest, suites: Sequence[Row]
+) -> int | None:
+    return baseline_of(tx, project, request) if all(suite.repetitions == 1 for suite in suites) else None
 
 
 def _regraded(tx: Tx, source: Row) -> int | None:

@@ -596,16 +596,24 @@ class ResumeEvaluationRequest(_Request[ResumeEvaluationResponse]):
     OPTIONS_FIELD_NUMBER: _builtins.int
     IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    REUSE_VERDICTS_FROM_FIELD_NUMBER: _builtins.int
+    FRESH_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     worker_id: _builtins.str
     """The worker that alone runs the rest. Without it, the app's registered workers do."""
     idempotency_key: _builtins.str
+    reuse_verdicts_from: _builtins.str
+    """As in StartEvaluationRequest, in place of the earlier one."""
+    fresh: _builtins.bool
+    """Ask the judge for every verdict that is still missing."""
     @_builtins.property
     def options(self) -> _run_settings_pb2.RunOptions:
         """Overrides of the earlier settings. The number of repetitions cannot change."""
 
     @_builtins.property
-    def origin(self) -> _results_pb2.Origin: ...
+    def origin(self) -> _results_pb2.Origin:
+        """Recorded only if the app is called again. Otherwise the earlier origin is kept."""
+
     def __init__(
         self,
         *,
@@ -614,10 +622,12 @@ class ResumeEvaluationRequest(_Request[ResumeEvaluationResponse]):
         options: _run_settings_pb2.RunOptions | None = ...,
         idempotency_key: _builtins.str = ...,
         origin: _results_pb2.Origin | None = ...,
+        reuse_verdicts_from: _builtins.str = ...,
+        fresh: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "reuse_verdicts_from", b"reuse_verdicts_from", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -659,6 +669,7 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
     JUDGE_ONLY_FIELD_NUMBER: _builtins.int
     CASES_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
+    REUSE_VERDICTS_FROM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     worker_id: _builtins.str
     """The worker that alone applies its present suites. Without it, the app's registered workers do."""
@@ -667,10 +678,14 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
     """Ask the judge again even where nothing changed."""
     judge_only: _builtins.bool
     """Keep the stored checks, criteria and evidence. This needs no worker."""
+    reuse_verdicts_from: _builtins.str
+    """As in StartEvaluationRequest, besides the verdicts of the evaluation that is regraded."""
     @_builtins.property
     def options(self) -> _run_settings_pb2.RunOptions: ...
     @_builtins.property
-    def origin(self) -> _results_pb2.Origin: ...
+    def origin(self) -> _results_pb2.Origin:
+        """The earlier origin is kept, as the observations are. It loses its branch unless this names the same."""
+
     @_builtins.property
     def cases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Filters, as in StartEvaluationRequest, in place of the earlier ones. Not with `judge_only`."""
@@ -689,10 +704,11 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
         judge_only: _builtins.bool = ...,
         cases: _abc.Iterable[_builtins.str] | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
+        reuse_verdicts_from: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "judge_only", b"judge_only", "options", b"options", "origin", b"origin", "tags", b"tags", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "judge_only", b"judge_only", "options", b"options", "origin", b"origin", "reuse_verdicts_from", b"reuse_verdicts_from", "tags", b"tags", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

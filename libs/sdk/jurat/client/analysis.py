@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def compare(client: Client, base: Reference, new: Reference) -> Comparison:
-    after = baselines.find(client, new)
+    after = baselines.find_latest(client, new)
     return compare_found(client, baselines.find(client, base, suite_ids=after.suite_ids, other_than=after.id), after)
 
 

@@ -6,8 +6,9 @@ import codecs
 import os
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from jurat.results import UNDER_WAY, Evaluation
@@ -24,6 +25,8 @@ Reference = str | os.PathLike[str]
 LEAST_PAIRED = 0.9
 
 _BRANCH = "branch:"
+_RAN_TO_ITS_END = ("passed", "failed", "error")
+_MOST_LOOKED_AT = 50
 _NUMBER = (int, float, type(None))
 _ROW_TYPES = (str, str, str, bool, int, str, _NUMBER, _NUMBER, _NUMBER)
 
@@ -154,7 +157,31 @@ def names_file(reference: Reference) -> bool:
 def find(
     client: Client, reference: Reference, *, suite_ids: Sequence[str] = (), app: str = "", other_than: str = ""
 ) -> Stored | Exported:
-    """On a branch, only evaluations with one of `suite_ids`, or else of `app`, are looked at."""
+    """On a branch, only whole evaluations with one of `suite_ids`, or else of `app`, are looked at."""
+
+    def on_branch(branch: str) -> Evaluation | None:
+        for suite_id in suite_ids or [""]:
+            ended = client.evaluations.list(statuses=_RAN_TO_ITS_END, branch=branch, suite=suite_id, app=app)
+            whole = (candidate for candidate in ended if candidate.id != other_than and _is_whole(candidate))
+            if (newest := next(whole, None)) is not None:
+                return _widest(client, newest, whole, set(suite_ids))
+        return None
+
+    return _resolve(client, reference, on_branch, "of these suites that ran to its end")
+
+
+def find_latest(client: Client, reference: Reference) -> Stored | Exported:
+    """On a branch, the newest however it ended: an older one would hide that the branch has since broken."""
+
+    def on_branch(branch: str) -> Evaluation | None:
+        return next((each for each in client.evaluations.list(branch=branch) if not each.filtered), None)
+
+    return _resolve(client, reference, on_branch, "that ran")
+
+
+def _resolve(
+    client: Client, reference: Reference, on_branch: Callable[[str], Evaluation | None], wanted: str
+) -> Stored | Exported:
     text = os.fspath(reference)
     if names_file(reference):
         return Exported(text)
@@ -164,15 +191,21 @@ def find(
     if not text.startswith(_BRANCH):
         return Stored(client, text)
     branch = text.removeprefix(_BRANCH)
-    for suite_id in suite_ids or [""]:
-        ended = client.evaluations.list(statuses=("passed", "failed", "error"), branch=branch, suite=suite_id, app=app)
-        for candidate in ended:
-            if candidate.id != other_than and _is_whole(candidate):
-                return Stored(client, candidate.id)
-    raise NotFound(
-        f"branch {branch!r} has no evaluation of these suites that ran to its end without --case or --tag. "
-        "Run them there first, or give a file from `jurat export`"
-    )
+    if (found := on_branch(branch)) is None:
+        raise NotFound(
+            f"branch {branch!r} has no evaluation {wanted} without --case or --tag. "
+            "Run the suites there first, or give a file from `jurat export`"
+        )
+    return Stored(client, found.id)
+
+
+def _widest(client: Client, newest: Evaluation, older: Iterator[Evaluation], suite_ids: set[str]) -> Evaluation:
+    """Someone may have run one suite alone since, so an older one of the same commit with all of them is better."""
+    same_code = takewhile(lambda each: each.origin.commit == newest.origin.commit, older)
+    for candidate in chain([newest], islice(same_code, _MOST_LOOKED_AT)):
+        if suite_ids <= {suite.id for suite in client.evaluations.message(candidate.id).suites}:
+            return candidate
+    return newest
 
 
 def _is_whole(evaluation: Evaluation) -> bool:

@@ -13,7 +13,7 @@ from jurat.client import analysis, baselines
 from jurat.client.baselines import LEAST_PAIRED, Exported, Stored
 from jurat.reports import wording
 from jurat.results import Evaluation
-from jurat_common.comparison import WORSE
+from jurat_common.comparison import CHANGED, ERRED, ONLY_IN_BASE, WORSE
 from jurat_common.errors import InvalidInput, JuratError
 from jurat_common.v1.results_pb2 import Verdict
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from jurat.client.options import Options
 
 PASSED, FAILED, UNDECIDED = "passed", "failed", "undecided"
+
+_UNCOMPARED = (ERRED, CHANGED, ONLY_IN_BASE)
 
 _Finding = tuple[str, str]
 """An outcome and its reason."""
@@ -134,6 +136,8 @@ def _of_comparison(rules: Rules, evaluation: Evaluation, comparison: Comparison)
         yield PASSED, f"it is not clearly worse than the baseline: {wording.difference(comparison)}"
     if critical := comparison.critical_regressions:
         yield FAILED, f"{plural(critical, 'critical case')} regressed"
+    if unseen := sum(change.critical for change in comparison.changes if change.kind in _UNCOMPARED):
+        yield PASSED, f"{plural(unseen, 'critical case')} erred, changed or did not run, and went uncompared"
     if (most := rules.max_regressions) is not None:
         outcome = FAILED if counts.regressed > most else PASSED
         yield outcome, f"{plural(counts.regressed, 'case')} regressed, with {most:,} allowed"

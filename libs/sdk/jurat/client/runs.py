@@ -77,7 +77,8 @@ class Run:
         self._refuse("resume finishes the cases that the evaluation had", "suites", "cases", "tags")
         earlier = self._client.evaluations.get(evaluation_id)
         sources = self._sources or ([] if self._workers_online(earlier) is not None else _remembered_files(earlier))
-        self._begin(evaluations_pb2.ResumeEvaluationRequest(id=earlier.id), sources, earlier)
+        request = evaluations_pb2.ResumeEvaluationRequest(id=earlier.id, fresh=bool(self._options.get("fresh")))
+        self._begin(request, sources, earlier)
 
     def regrade(self, evaluation_id: str, *, judge_only: bool = False) -> None:
         """Another judge alone is applied with `judge_only`, and also where the suite is out of reach."""
@@ -148,7 +149,7 @@ class Run:
             self._gate.find_baseline([suite.id for suite in earlier.suites])
         elif self._gate:
             self._gate.find_baseline(self._suite_ids, request.app)
-            request.reuse_verdicts_from = self._gate.reusable_evaluation
+        request.reuse_verdicts_from = self._gate.reusable_evaluation if self._gate else ""
         request.origin.CopyFrom(origin)
         request.options.CopyFrom(self._overrides)
         request.idempotency_key = clean_text(self._options.get("idempotency_key") or "")

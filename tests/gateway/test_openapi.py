@@ -1,27 +1,46 @@
+import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import pytest
+
+from jurat.client.connection import Connection
+from jurat_common.v1.access_pb2 import CreateKeyRequest
 from tests.support.bare_worker import BareWorker
+from tests.support.cluster import Cluster
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance,negative_data_rejection"
 )
-# Generated text must not become a provider's address or a model's name, a stream has no end, and the key must last.
-LEFT_OUT = "providers|models|installation|settings|progress|revoke"
 
 
-def test_generated_requests_get_the_answers_that_the_document_promises(clustered, cluster):
-    worker = BareWorker(clustered.client().connection)
-    worker.start_evaluation()
-    worker.finish_attempts()
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{cluster.url}/openapi.json"]
-    command += ["--header", f"Authorization: Bearer {clustered.env['JURAT_API_KEY']}"]
-    command += ["--phases=fuzzing", "--max-examples=2", "--generation-deterministic", "--no-shrink"]
-    command += [f"--checks={CHECKS}", f"--exclude-path-regex={LEFT_OUT}", "--suppress-health-check=all"]
+@pytest.fixture
+def own_cluster(postgres, nats, vendor, tmp_path):
+    """Generated requests change the installation's providers. Its administrator's key cannot be revoked."""
+    env = vendor.env("openai", "anthropic", "openrouter", "cohere", "managed")
+    with Cluster(postgres.new_database(), nats.url, tmp_path, env=env) as cluster:
+        cluster.migrate()
+        cluster.start()
+        yield cluster
 
-    done = subprocess.run(command, capture_output=True, text=True)
+
+def test_generated_requests_get_the_answers_that_the_document_promises(own_cluster, tmp_path):
+    with closing(Connection(own_cluster.url, own_cluster.admin_key)) as connection:
+        worker = BareWorker(connection)
+        ended = worker.start_evaluation()
+        worker.finish_attempts()
+        spare = connection.call(CreateKeyRequest(name="spare", permissions=["worker"])).key.id
+    hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("fuzzing_hooks.py")), "ENDED_EVALUATION": ended}
+    hooks["SPARE_KEY"] = spare
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{own_cluster.url}/openapi.json"]
+    command += ["--header", f"Authorization: Bearer {own_cluster.admin_key}"]
+    command += [f"--max-examples={os.environ.get('FUZZ_EXAMPLES', 2)}", f"--checks={CHECKS}"]
+    command += ["--phases=fuzzing", "--generation-deterministic", "--no-shrink", "--suppress-health-check=all"]
+
+    done = subprocess.run(command, capture_output=True, text=True, env=own_cluster.env | hooks, cwd=tmp_path)
 
     assert done.returncode == 0, done.stdout
     assert "401 Unauthorized" not in done.stdout

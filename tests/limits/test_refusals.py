@@ -12,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from jurat_common.casefiles import read_cases
+from jurat_common.documents.fields import Mistake, validate
+from jurat_common.documents.suite import Case
 from jurat_common.errors import TooLarge
 from jurat_common.limits import MIB
 
@@ -67,6 +69,12 @@ def test_a_huge_line_is_refused_unread(tmp_path, name, start, said):
 )
 def test_aliases_cannot_blow_a_case_up(text):
     assert "aliases" in refusal(io.BytesIO(text.encode()), "a.yaml")
+
+
+def test_a_case_has_at_most_a_thousand_steps():
+    assert len(validate(Case, {"steps": [{"input": "a"}] * 1_000}).steps) == 1_000
+    with pytest.raises(Mistake, match="at most 1,000 steps"):
+        validate(Case, {"steps": [{"input": "a"}] * 1_001})
 
 
 def test_many_cases_may_share_one_anchor():

@@ -6,6 +6,8 @@ ATTEMPTS_PER_EVALUATION = 1_000_000
 SUITES_PER_EVALUATION = 10_000
 CONCURRENCY = 10_000
 DURATION_MS = 2_147_483_647
+# Each step is reported, and may be judged, with all the steps before it.
+STEPS = 1_000
 CASES_IN_FILTER = 10_000
 TAGS_IN_FILTER = 100
 

@@ -139,7 +139,8 @@ def _success(method: Method, rule: HttpRule, schemas: _Schemas) -> Json:
         schema = schemas.message(descriptor, sent=False)
     if method.streams:
         described = f"Server-sent events. The data of each is a {descriptor.name}, or an Error in an `error` event."
-        return {"description": described} | _content({"type": "string"}, EVENT_STREAM_MEDIA_TYPE)
+        event = {"type": "object", "properties": {field: {"type": "string"} for field in ("id", "event", "data")}}
+        return {"description": described} | _content(event, EVENT_STREAM_MEDIA_TYPE)
     return {"description": "OK"} | _content(schema)
 
 

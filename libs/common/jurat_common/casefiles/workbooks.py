@@ -38,7 +38,7 @@ def read_workbook(stream: BinaryIO, name: str, mapped: Mapping[str, str], sheet:
         visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         titles = [sheet] if sheet else visible
         sheets = {title: workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
         raise InvalidInput(f"{name}: not an xlsx workbook that can be read: {error}") from None
 
     def lines(title: str) -> Iterator[Line]:

@@ -170,7 +170,7 @@ class SimulatedUser(Document):
     """A model that plays the user, after the case's own steps, until the goal is met."""
 
     goal: Text
-    max_turns: Count = Field(default=5, ge=1, le=1_000)
+    max_turns: Count = Field(default=5, ge=1, le=limits.STEPS)
 
 
 _LABELS = {"pass": "pass", "fail": "fail", "": None}
@@ -215,6 +215,8 @@ class Case(Document):
             if self.input is None and self.user is None:
                 raise Mistake("a case needs `input`, `steps` or `user`")
             return self
+        if len(self.steps) > limits.STEPS:
+            raise Mistake(f"a case can have at most {limits.STEPS:,} steps", "steps")
         for key in ("input", "answer"):
             if getattr(self, key) is not None:
                 raise Mistake(f"a case with `steps` has its `{key}` in each step", key)

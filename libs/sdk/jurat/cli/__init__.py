@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import importlib
+import io
 import os
 import sys
 import threading
@@ -68,7 +69,8 @@ def invoke(arguments: Sequence[str]) -> int:
         if out.json:
             out.refuse(InvalidInput(error.format_message()))
         else:
-            error.show()
+            error.show(usage := io.StringIO())
+            out.note(usage.getvalue().rstrip("\n"))
     except JuratError as error:
         out.refuse(error)
     except (KeyboardInterrupt, click.Abort):

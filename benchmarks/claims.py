@@ -7,21 +7,28 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import sqlalchemy as sa
+
 from jurat_common.clock import system_clock
 from jurat_common.database import open_database
+from jurat_scheduler.tables import attempts
 from tests.support.scheduling import Scheduling, suite
 from tests.support.servers import PostgresServer
 
-STORED, CLAIMS, BATCH = 1_000_000, 300, 16
+COPIES, CLAIMS, BATCH = 100, 300, 16
 
 
-async def fill(scheduling):
-    """One evaluation of 10,000 attempts is really run; regrading it makes the rest."""
-    worker = await scheduling.worker(suite("history", cases=10_000, criteria=0, recorded=True), exclusive=True)
+async def fill(scheduling, stored):
+    """One evaluation is really run; regrading it makes the rest."""
+    worker = await scheduling.worker(
+        suite("history", cases=stored // COPIES, criteria=0, recorded=True), exclusive=True
+    )
     first = await scheduling.start_evaluation(worker_id=worker.id)
     await scheduling.finish(worker)
-    for _ in range(STORED // 10_000 - 1):
+    for _ in range(COPIES - 1):
         await scheduling.regrade(first, judge_only=True)
+    count = sa.select(sa.func.count()).select_from(attempts)
+    assert await scheduling.services.runtime.db.read(lambda connection: connection.scalar(count)) == stored
 
 
 async def claimer(scheduling):
@@ -37,15 +44,15 @@ async def claimer(scheduling):
     return claim
 
 
-async def compare(empty_db, full_db):
+async def compare(empty_db, full_db, stored):
     empty, full = [await Scheduling.start(db, system_clock) for db in (empty_db, full_db)]
-    await fill(full)
+    await fill(full, stored)
     claimers = [await claimer(empty), await claimer(full)]
     rounds = [[await claim() for claim in claimers] for _ in range(CLAIMS)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def claim_seconds(store):
+def claim_seconds(store, stored):
     """The median exchange on the empty store and on the full one, taken in turns."""
     with ExitStack() as stack:
         if store == "PostgreSQL":
@@ -57,4 +64,4 @@ def claim_seconds(store):
         databases = [open_database(*place) for place in places]
         for db in databases:
             stack.callback(db.close)
-        return asyncio.run(compare(*databases))
+        return asyncio.run(compare(*databases, stored))

@@ -22,8 +22,9 @@ CHECKS = [{"contains": "parcel"}, {"matches": r"Request \d+"}]
 
 
 class Targets:
-    def __init__(self, folder, vendor, runs):
+    def __init__(self, folder, vendor, runs, scale):
         self.folder, self.vendor, self.runs = folder, vendor, runs
+        self.large, self.huge, self.stored, self.megabytes = (round(n * scale) for n in (10**4, 10**5, 10**6, 100))
         self.table = Table("what", "measured", "target", "")
 
     def on_a_new_store(self, *arguments, env=None):
@@ -33,9 +34,14 @@ class Targets:
     def jurat(self, *arguments, env=None):
         return measure(JURAT, *arguments, cwd=self.folder, env=self.vendor | (env or {}))
 
-    def at_most(self, what, command, limit):
-        (took,) = medians(self.runs, command)
-        self.table.row(what, f"{took.seconds:.2f} s", f"{limit} s", verdict(took.seconds <= limit))
+    def at_most(self, what, command, limit, runs=None):
+        (took,) = medians(runs or self.runs, command)
+        self.table.row(
+            what,
+            f"{took.seconds:.2f} s ({took.cpu_seconds:.2f} s of CPU)",
+            f"{limit} s",
+            verdict(took.seconds <= limit),
+        )
 
     def judged(self, cases):
         return write_suite(self.folder, cases, name=f"judged-{cases}", criteria=CRITERIA)
@@ -47,10 +53,12 @@ class Targets:
         self.at_most("`from jurat import App, …`", partial(measure, sys.executable, "-c", public), 0.25)
 
     def growth(self):
-        runs = (partial(self.on_a_new_store, "run", self.judged(cases), *IN_FLIGHT) for cases in (10_000, 100_000))
+        runs = (
+            partial(self.on_a_new_store, "run", self.judged(cases), *IN_FLIGHT) for cases in (self.large, self.huge)
+        )
         small, large = medians(self.runs, *runs)
         time, memory = large.seconds / small.seconds, large.peak_mb / small.peak_mb
-        what = "100,000 judged cases against 10,000"
+        what = f"{self.huge:,} judged cases against {self.large:,}"
         self.table.row(
             f"{what}: time", f"{large.seconds:.1f} s / {small.seconds:.1f} s = {time:.1f}", 11, verdict(time <= 11)
         )
@@ -60,38 +68,43 @@ class Targets:
         )
 
     def recorded(self):
-        suite = write_suite(self.folder, 100_000, app=None, name="recorded", checks=CHECKS)
+        suite = write_suite(self.folder, self.huge, app=None, name="recorded", checks=CHECKS)
         (took,) = medians(self.runs, partial(self.on_a_new_store, "run", suite))
-        rate = 100_000 / took.seconds
+        rate = self.huge / took.seconds
         self.table.row(
-            "100,000 recorded answers, checks only", f"{rate:,.0f} a second", "5,000", verdict(rate >= 5_000)
+            f"{self.huge:,} recorded answers, checks only", f"{rate:,.0f} a second", "5,000", verdict(rate >= 5_000)
         )
 
         self.jurat("run", suite)
+        # Later calls find the breakdown and the comparison kept, so the first is timed by itself.
+        self.at_most("`jurat show last`, the first time", partial(self.jurat, "show", "last"), 1, runs=1)
         for command in (["show", "last"], ["list"], ["settings", "get"]):
-            self.at_most(f"`jurat {' '.join(command)}`, 200,000 attempts stored", partial(self.jurat, *command), 1)
+            self.at_most(
+                f"`jurat {' '.join(command)}`, {2 * self.huge:,} attempts stored", partial(self.jurat, *command), 1
+            )
         listed = subprocess.check_output([JURAT, "list", "--json"], cwd=self.folder, env=clean_environment())
         new, base = (evaluation["id"] for evaluation in json.loads(listed))
-        self.at_most("`jurat compare` of two 100,000-attempt evaluations", partial(self.jurat, "compare", base, new), 3)
+        what = f"`jurat compare` of two {self.huge:,}-attempt evaluations, the first time"
+        self.at_most(what, partial(self.jurat, "compare", base, new), 3, runs=1)
 
     def transcript(self):
-        path = write_transcript(self.folder / "session.jsonl", 100_000_000)
+        path = write_transcript(self.folder / "session.jsonl", self.megabytes * 10**6)
         read = f"from jurat_common.transcripts import read_file; import pathlib; read_file(pathlib.Path({str(path)!r}))"
-        self.at_most("Reading a 100 MB transcript", partial(measure, sys.executable, "-c", read), 5)
+        self.at_most(f"Reading a {self.megabytes} MB transcript", partial(measure, sys.executable, "-c", read), 5)
         self.at_most(
             "The same with `jurat sessions add`, stored", partial(self.on_a_new_store, "sessions", "add", path), 5
         )
 
     def claims(self):
         for store in ("SQLite", "PostgreSQL"):
-            empty, full = claim_seconds(store)
+            empty, full = claim_seconds(store, self.stored)
             measured = f"{full * 1000:.2f} ms / {empty * 1000:.2f} ms = {full / empty:.2f}"
             self.table.row(
-                f"Claiming with 1,000,000 attempts stored, {store}", measured, 1.5, verdict(full <= 1.5 * empty)
+                f"Claiming with {self.stored:,} attempts stored, {store}", measured, 1.5, verdict(full <= 1.5 * empty)
             )
 
     def cluster(self):
-        cases = 10_000
+        cases = self.large
         run = ("run", self.judged(cases), *IN_FLIGHT)
         with (
             closing(PostgresServer(durable=True)) as postgres,
@@ -112,7 +125,7 @@ class Targets:
             used |= {"PostgreSQL": sum(map(cpu_seconds, children)), "NATS": cpu_seconds(nats.process.pid)}
         share = embedded.seconds / clustered.seconds
         measured = f"{clustered.seconds:.1f} s against {embedded.seconds:.1f} s embedded = {share:.2f}"
-        self.table.row("The cluster's throughput, 10,000 judged cases", measured, 0.5, verdict(share >= 0.5))
+        self.table.row(f"The cluster's throughput, {cases:,} judged cases", measured, 0.5, verdict(share >= 0.5))
         verdicts = self.runs * cases * len(CRITERIA)
         costs = ", ".join(f"{name} {seconds / verdicts * 1e6:.0f}" for name, seconds in used.items())
         self.table.row("Its CPU for a verdict, in µs", costs, "", "")
@@ -123,9 +136,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=names, metavar="|".join(names))
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1, help="of every input, for a quick look")
     args = parser.parse_args()
     with TemporaryDirectory() as scratch, instant_vendor() as vendor:
-        targets = Targets(Path(scratch), vendor, args.runs)
+        targets = Targets(Path(scratch), vendor, args.runs, args.scale)
         for name in args.names:
             getattr(targets, name)()
 

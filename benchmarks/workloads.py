@@ -8,6 +8,8 @@ from tests.support.transcripts import claude_line, lines, tool_use
 CRITERIA = ["The answer is courteous.", "The answer addresses the request.", "The answer promises nothing false."]
 REQUEST = "Request {i}: the parcel that I ordered last week has not come yet. Where is it, and when will it be here?"
 APPS = """
+import os
+
 async def echo(input):
     return input
 
@@ -17,12 +19,14 @@ def blocking_echo(input):
 def long_answer(input):
     return (input + " ") * (100_000 // len(input))
 
-def broken(input):
-    raise RuntimeError("the index is not loaded")
+def needs_index(input):
+    if not os.path.exists("index"):
+        raise RuntimeError("the index is not loaded")
+    return input
 """
 
 
-def write_suite(folder, cases, *, app="apps.py:echo", request=REQUEST, steps=1, name="suite", **keys):
+def write_suite(folder, cases, *, app="apps.py:echo", request=REQUEST, steps=1, name="suite", label=None, **keys):
     """Returns the suite's path. With no app, the answers are recorded."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,6 +35,7 @@ def write_suite(folder, cases, *, app="apps.py:echo", request=REQUEST, steps=1, 
         for i in range(cases):
             text = request.replace("{i}", str(i))
             case = {"input": text} if steps == 1 else {"steps": [{"input": f"{n}. {text}"} for n in range(steps)]}
+            case |= {"label": label} if label else {}
             print(json.dumps(case if app else case | {"answer": text}), file=table)
     path = folder / f"{name}.json"
     path.write_text(json.dumps({"id": name, "cases": f"{name}.jsonl"} | ({"app": app} if app else {}) | keys))

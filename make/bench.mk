@@ -1,4 +1,4 @@
-.PHONY: bench bench-peers bench-targets
+.PHONY: bench bench-peers bench-targets bench-interfaces
 
 bench: bench-peers bench-targets
 
@@ -7,3 +7,6 @@ bench-peers: setup system-packages
 
 bench-targets: setup system-packages
 	$(BIN)/python -m benchmarks.targets $(ARGS)
+
+bench-interfaces: setup
+	$(BIN)/python -m benchmarks.interfaces $(ARGS)

@@ -34,6 +34,17 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
     return sa.Index(name, *columns, unique=unique, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
+def without_statistics(*columns: sa.Column[Any]) -> None:
+    """For a column that leads an index, and whose newest value is the one in use.
+
+    PostgreSQL takes a value that its statistics have not seen to match one row. It then stops at that column of any
+    index, and so reads the whole of a running evaluation to find one attempt. With no statistics it expects many rows.
+    """
+    for column in columns:
+        statement = f"ALTER TABLE {column.table.name} ALTER COLUMN {column.name} SET STATISTICS 0"
+        sa.event.listen(column.table, "after_create", sa.DDL(statement).execute_if(dialect="postgresql"))  # type: ignore[no-untyped-call]
+
+
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
     """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)

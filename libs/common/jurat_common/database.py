@@ -3,6 +3,7 @@
 import asyncio
 import random
 import sqlite3
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -194,7 +195,11 @@ class Postgres(Database):
         super().__init__(f"PostgreSQL at {address.host or 'the local socket'}")
         # A frozen process must not keep its row locks, and a lost server must not keep a thread.
         options = "-c idle_in_transaction_session_timeout=10s -c jit=off"
+        # A plan is kept while its table grows from nothing, and only a plain index scan drops a queue's dead entries.
+        options += " -c enable_seqscan=off -c enable_bitmapscan=off"
         arguments = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "options": options}
+        # Only what runs for each row of a batch is prepared. The rest is planned for its tables' size of the moment.
+        arguments["prepare_threshold"] = sys.maxsize
         self._engine = sa.create_engine(address, pool_size=_THREADS, connect_args=arguments, hide_parameters=True)
 
     async def write(self, work: Work[Result], *, long: bool = False) -> Result:

@@ -1,7 +1,8 @@
 """From an executed attempt to its status: asks for the verdicts that it lacks, and settles it when it has them all."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,21 +19,22 @@ _REASON_CHARS = 1_000
 
 SAVE_ATTEMPT = attempts.update().where(equals(attempts.c.evaluation), equals(attempts.c.position))
 
-_OUTSTANDING = sa.exists().where(
-    gradings.c.evaluation == attempts.c.evaluation, gradings.c.position == attempts.c.position
+# Not EXISTS, which PostgreSQL turns into a join that reads all of the evaluation's gradings for each attempt.
+_OUTSTANDING = (
+    sa.select(sa.func.min(gradings.c.step))
+    .where(gradings.c.evaluation == attempts.c.evaluation, gradings.c.position == attempts.c.position)
+    .scalar_subquery()
 )
-_READY = (
-    sa.select(attempts.c.position, attempts.c.suite, attempts.c.reason, attempts.c.error_ids, attempts.c.judge_cost)
-    .add_columns(verdict_table.c.verdict, verdict_table.c.cost, verdict_table.c.failure_code)
+_READY = sa.select(*attempts.c["position", "suite", "reason", "error_ids", "judge_cost"]).where(
+    equals(attempts.c.evaluation), among(attempts.c.position), _OUTSTANDING.is_(None)
+)
+# Read apart from the attempts, because a join is planned badly for an evaluation that is still growing.
+_VERDICTS = (
+    sa.select(*verdict_table.c["position", "verdict", "cost", "failure_code"])
     .add_columns(sa.case((verdict_table.c.verdict != verdicts.PASS, verdict_table.c.criterion)).label("criterion"))
     .add_columns(sa.case((verdict_table.c.verdict != verdicts.PASS, verdict_table.c.body)).label("body"))
-    .join_from(
-        attempts,
-        verdict_table,
-        (verdict_table.c.evaluation == attempts.c.evaluation) & (verdict_table.c.position == attempts.c.position),
-    )
-    .where(equals(attempts.c.evaluation), among(attempts.c.position), ~_OUTSTANDING)
-    .order_by(attempts.c.position, verdict_table.c.step, verdict_table.c.number)
+    .where(equals(verdict_table.c.evaluation), among(verdict_table.c.position))
+    .order_by(*verdict_table.c["position", "step", "number"])
 )
 
 
@@ -110,24 +112,23 @@ def _gradings_of(ledger: Ledger, attempt: Row, result: Attempt) -> list[dict[str
 
 def settle(ledger: Ledger, positions: Collection[int]) -> None:
     """End those of these `grading` attempts that wait for no more verdicts."""
-    ready: defaultdict[int, list[Row]] = defaultdict(list)
     for chunk in in_chunks(list(positions)):
-        for row in ledger.tx.rows(_READY, evaluation_is=ledger.pk, position_in=chunk):
-            ready[row.position].append(row)
-    ledger.load_suites(rows[0].suite for rows in ready.values())
-    updates = []
-    for position, rows in ready.items():
-        outcome = _outcome(rows)
-        ledger.move(ledger.suite(rows[0].suite), states.GRADING, outcome["status"])
-        updates.append(
-            {"evaluation_is": ledger.pk, "position_is": position, "revision": ledger.next_revision} | outcome
-        )
-    ledger.tx.run_each(SAVE_ATTEMPT, updates)
+        ready = {row.position: row for row in ledger.tx.rows(_READY, evaluation_is=ledger.pk, position_in=chunk)}
+        given = ledger.tx.rows(_VERDICTS, evaluation_is=ledger.pk, position_in=list(ready)) if ready else ()
+        ledger.load_suites(attempt.suite for attempt in ready.values())
+        updates = []
+        for position, rows in groupby(given, itemgetter(0)):
+            outcome = _outcome(ready[position], list(rows))
+            ledger.move(ledger.suite(ready[position].suite), states.GRADING, outcome["status"])
+            updates.append(
+                {"evaluation_is": ledger.pk, "position_is": position, "revision": ledger.next_revision} | outcome
+            )
+        ledger.tx.run_each(SAVE_ATTEMPT, updates)
 
 
-def _outcome(rows: Sequence[Row]) -> dict[str, Any]:
-    """An error outranks a failure, which outranks a pass. Each row is one verdict beside its attempt's columns."""
-    attempt, costs = rows[0], [row.cost for row in rows]
+def _outcome(attempt: Row, rows: Sequence[Row]) -> dict[str, Any]:
+    """An error outranks a failure, which outranks a pass. Each row is one of the attempt's verdicts."""
+    costs = [row.cost for row in rows]
     outcome = {
         "status": states.FAILED if attempt.reason else states.PASSED,
         "reason": attempt.reason,

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common.columns import Serial, Text, partial_index
+from jurat_common.columns import Serial, Text, partial_index, without_statistics
 from jurat_common.schema import Schema
 from jurat_scheduler import states
 
@@ -342,3 +342,9 @@ blobs = table(
 blob_refs = table("blob_refs", key("evaluation"), key("position"), key("hash", sa.Text))
 
 outbox = table("outbox", serial(), required("size", sa.Integer), required("item", sa.LargeBinary))
+
+without_statistics(
+    cases.c.suite_version,
+    blobs.c.project,
+    *(each.c.evaluation for each in (evaluation_suites, attempts, gradings, verdicts)),
+)

@@ -43,6 +43,7 @@ class Project:
     def __init__(self, deployment):
         self.deployment = deployment
         self.folder = deployment.folder
+        self.json = deployment.json
         self.write("app.py", APP)
 
     def write(self, name, text=""):
@@ -53,12 +54,6 @@ class Project:
         cases = [{"id": text, "input": text} for text in inputs]
         suite = {"id": "main", "app": "app.py:answer", "checks": [{"contains": "echo"}], "cases": cases} | keys
         self.write(file, json.dumps({key: value for key, value in suite.items() if value is not None}, indent=1))
-
-    def json(self, *arguments, code=0, **options):
-        """The one value that a command prints with `--json`."""
-        done = self.deployment.run(*arguments, "--json", **options)
-        assert done.returncode == code, done.stdout + done.stderr
-        return json.loads(done.stdout)
 
     def text(self, *arguments, code=0, **options):
         done = self.deployment.run(*arguments, **options)

@@ -90,9 +90,3 @@ class Diagnostics(Services):
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-
-
-async def eventually(condition):
-    async with asyncio.timeout(60):
-        while not await condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)

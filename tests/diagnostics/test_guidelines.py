@@ -10,7 +10,7 @@ from jurat_common.v1 import guidelines_pb2 as pb
 from jurat_common.v1.outbox_pb2 import SessionFacts
 from jurat_diagnostics.facts import deduplication
 from jurat_diagnostics.facts.effect import effect_of, period
-from tests.diagnostics.harness import eventually
+from tests.support.services import eventually
 
 REPO = "github.com/acme/shop"
 RUN_TESTS = ["Run the tests before committing.", "Before a commit, run the test suite.", "Tests come ahead of commits."]

@@ -11,7 +11,7 @@ from jurat_common.occurrences import capture, capture_with_reference
 from jurat_common.v1 import errors_pb2 as pb
 from jurat_common.v1.results_pb2 import Failure, Occurrence
 from jurat_diagnostics import tables
-from tests.diagnostics.harness import eventually
+from tests.support.services import eventually
 
 DAY = 86_400_000
 

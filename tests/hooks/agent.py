@@ -14,14 +14,6 @@ REPO = "example.com/acme/shop"
 PATIENT = ("--timeout", "55s")
 
 
-def until(condition):
-    give_up_at = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < give_up_at
-        time.sleep(0.05)
-    return found
-
-
 def make_idle(path):
     os.utime(path, (time.time() - 3600,) * 2)
 

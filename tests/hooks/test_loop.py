@@ -2,7 +2,8 @@
 
 import json
 
-from tests.hooks.agent import PATIENT, REPO, until
+from tests.hooks.agent import PATIENT, REPO
+from tests.support.servers import wait_until
 from tests.support.standin import score
 
 FACTS = {
@@ -33,7 +34,7 @@ def test_a_lesson_of_three_sessions_reaches_the_next_once_it_is_approved(deploym
     for day in FACTS:
         agent.work(day)
         agent.fire("SessionEnd", day)
-    (guideline,) = until(lambda: list(client.guidelines.list(REPO)))
+    (guideline,) = wait_until(lambda: list(client.guidelines.list(REPO)), "a guideline")
     assert [(cluster.weight, cluster.approved) for cluster in client.facts.list(REPO)] == [(3, False)]
     assert {fact.text for fact in client.facts.raw(guideline.id)} == set(FACTS.values())
     assert [session.evaluation.trigger for session in client.sessions.list(repo=REPO)] == ["automatic"] * 3

@@ -3,7 +3,8 @@ import os
 import signal
 import socket
 
-from tests.hooks.agent import make_idle, until
+from tests.hooks.agent import make_idle
+from tests.support.servers import wait_until
 from tests.support.transcripts import codex, codex_line, lines
 
 CALL = codex_line("response_item", type="function_call", name="Bash", call_id="c2", arguments="{}")
@@ -35,9 +36,9 @@ def test_a_watcher_follows_the_folder_until_it_is_interrupted(clustered, user_ho
     sessions = clustered.client().sessions
     rollout(user_home, "first")
     watcher = clustered.start("sessions", "watch", "--interval", "50ms", "--json")
-    until(lambda: list(sessions.list()))
+    wait_until(lambda: list(sessions.list()), "the first session")
     rollout(user_home, "second")
-    until(lambda: len(list(sessions.list())) == 2)
+    wait_until(lambda: len(list(sessions.list())) == 2, "the second session")
     watcher.send_signal(signal.SIGINT)
     printed, _ = watcher.communicate(timeout=60)
     assert watcher.returncode == 0 and json.loads(printed)[0]["repo"] == "example.com/acme/shop"

@@ -13,7 +13,7 @@ from jurat_common.v1.gradings_pb2 import ExchangeGradingsResponse, Grading, Grad
 from jurat_common.v1.providers_pb2 import GetConnectionResponse
 from jurat_common.v1.run_settings_pb2 import Judge
 from jurat_judge import service
-from tests.support.services import CALLER, FakeClock
+from tests.support.services import CALLER, FakeClock, eventually
 
 MODELS = {
     "managed": "stand-in",
@@ -38,12 +38,6 @@ def question(name="quality"):
         "template": template,
         "prompt_version": "1",
     }
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.005)
 
 
 class Scheduler:
@@ -76,12 +70,12 @@ class Scheduler:
         self._news.set()
 
     async def finish(self):
-        await until(lambda: not self.waiting and not self.leased)
+        await eventually(lambda: not self.waiting and not self.leased)
         return [self.results[grading_id] for grading_id in sorted(self.results)]
 
     async def grade(self, *arguments, **options):
         grading_id = self.add(*arguments, **options)
-        await until(lambda: grading_id in self.results)
+        await eventually(lambda: grading_id in self.results)
         return self.results[grading_id]
 
     async def exchange_gradings(self, request, caller=None):

@@ -11,7 +11,8 @@ import pytest
 from jurat.local_judges import find_agent_command, start_agent_judge, start_app_judge
 from jurat_common import jsondoc
 from jurat_common.errors import Refused
-from tests.judge.harness import EVIDENCE, Scheduler, question, until
+from tests.judge.harness import EVIDENCE, Scheduler, question
+from tests.support.services import eventually
 from tests.support.standin import score, verdict
 
 
@@ -219,7 +220,7 @@ async def test_a_hung_agent_times_out_and_none_outlives_the_judge(programs):
 
     async with agent_judge() as gateway:
         gateway.add(provider="agent")
-        await until(programs.runs)
+        await eventually(programs.runs)
         assert (await gateway.grade(provider="agent", timeout_ms=200)).error.failure.code == "judge_timeout"
 
     for run in programs.runs():

@@ -2,7 +2,8 @@ import asyncio
 
 from jurat_common import limits
 from jurat_judge import service
-from tests.judge.harness import RunningJudge, until
+from tests.judge.harness import RunningJudge
+from tests.support.services import eventually
 from tests.support.standin import HANG
 
 
@@ -11,7 +12,7 @@ async def test_each_evaluation_fills_its_slots_and_no_more(judge, vendor):
     for _ in range(20):
         judge.add("first", evaluation="first", slots=3)
         judge.add("second", evaluation="second", slots=5)
-    await until(lambda: vendor.in_flight == 8)
+    await eventually(lambda: vendor.in_flight == 8)
     assert sorted(call.task for call in vendor.calls) == ["first"] * 3 + ["second"] * 5
     vendor.release()
 
@@ -26,7 +27,7 @@ async def test_the_process_cap_holds_over_all_evaluations_and_is_shared(vendor):
     async with RunningJudge(vendor, {"JURAT_JUDGE_MAX_CALLS": "4"}) as judge:
         for evaluation in ["large"] * 20 + ["small"] * 2:
             judge.add(evaluation, evaluation=evaluation)
-        await until(lambda: vendor.in_flight == 4)
+        await eventually(lambda: vendor.in_flight == 4)
         assert [call.task for call in vendor.calls].count("small") == 2
         vendor.release()
         await judge.finish()
@@ -39,10 +40,10 @@ async def test_a_result_overtakes_a_poll_and_does_not_wait_for_slower_calls(judg
     vendor.rule = lambda call: HANG if call.task == "slow" else None
     vendor.hold()
     slow, quick = judge.add("slow"), judge.add("quick")
-    await until(lambda: vendor.in_flight == 2 and judge.reports[-1].wait_ms and judge.reports[-1].holding)
+    await eventually(lambda: vendor.in_flight == 2 and judge.reports[-1].wait_ms and judge.reports[-1].holding)
     vendor.release()
 
-    await until(lambda: quick in judge.results)
+    await eventually(lambda: quick in judge.results)
 
     assert [list(report.holding) for report in judge.reports if report.results] == [[slow]]
 
@@ -50,7 +51,7 @@ async def test_a_result_overtakes_a_poll_and_does_not_wait_for_slower_calls(judg
 async def test_a_revoked_grading_is_stopped_and_forgotten(judge, vendor):
     vendor.rule = lambda call: HANG if call.task == "revoked" else None
     running, queued = judge.add("revoked", slots=1), judge.add("revoked", slots=1)
-    await until(lambda: vendor.in_flight == 1)
+    await eventually(lambda: vendor.in_flight == 1)
     judge.revoke(queued)
     judge.revoke(running)
 
@@ -58,19 +59,19 @@ async def test_a_revoked_grading_is_stopped_and_forgotten(judge, vendor):
 
     assert judge.returned == [result.id]
     assert len(vendor.calls) == 2
-    await until(lambda: vendor.in_flight == 0)
+    await eventually(lambda: vendor.in_flight == 0)
 
 
 async def test_nothing_is_lost_or_paid_twice_while_the_scheduler_is_away(judge, vendor):
     vendor.hold()
     for _ in range(6):
         judge.add(slots=2)
-    await until(lambda: vendor.in_flight == 2)
+    await eventually(lambda: vendor.in_flight == 2)
     judge.away = True
     vendor.release()
-    await until(lambda: len(judge.reports[-1].results) == 4)
+    await eventually(lambda: len(judge.reports[-1].results) == 4)
     judge.away, judge.loses_answers = False, True
-    await until(lambda: len(judge.results) == 4)
+    await eventually(lambda: len(judge.results) == 4)
     judge.loses_answers = False
 
     assert len(await judge.finish()) == len(vendor.calls) == 6
@@ -91,10 +92,10 @@ async def test_a_stopping_judge_finishes_its_calls_and_hands_back_the_rest(vendo
     judge = RunningJudge(vendor)
     for _ in range(4):
         judge.add(slots=2)
-    await until(lambda: vendor.in_flight == 2)
+    await eventually(lambda: vendor.in_flight == 2)
 
     stopping = asyncio.create_task(judge.stop())
-    await until(lambda: len(judge.waiting) == 2)
+    await eventually(lambda: len(judge.waiting) == 2)
     vendor.release()
     await stopping
 
@@ -107,7 +108,7 @@ async def test_a_call_that_outlasts_the_grace_is_handed_back_without_an_error(ve
     vendor.script(HANG)
     async with RunningJudge(vendor) as judge:
         stuck = judge.add()
-        await until(lambda: vendor.in_flight == 1)
+        await eventually(lambda: vendor.in_flight == 1)
 
     assert (judge.results, list(judge.waiting)) == ({}, [stuck])
     assert judge.reports[-1].leaving

@@ -6,8 +6,9 @@ import pytest
 from jurat_common import jsondoc
 from jurat_judge import endpoint
 from jurat_judge.faults import Response
-from tests.judge.harness import EVIDENCE, MODELS, key_of, question, until
+from tests.judge.harness import EVIDENCE, MODELS, key_of, question
 from tests.support.servers import free_port
+from tests.support.services import eventually
 from tests.support.standin import DISCONNECT, DRIP, HANG, HttpError, Text
 
 
@@ -153,7 +154,7 @@ async def test_the_timeout_covers_the_whole_call_and_frees_its_slot(judge, vendo
 
     assert [result.error.failure.code for result in results] == ["judge_timeout"] * 2 + [""] * 5
     assert "300ms" in results[0].verdict.reason
-    await until(lambda: vendor.in_flight == 0)
+    await eventually(lambda: vendor.in_flight == 0)
 
 
 async def test_an_unreachable_vendor_becomes_a_vendor_wide_fault_within_the_first_calls(judge):

@@ -12,7 +12,8 @@ from jurat_common.v1.results_pb2 import Usage
 from jurat_common.v1.run_settings_pb2 import Price
 from jurat_judge.throttle import Throttle
 from jurat_judge.vendors import CONNECTION_LIFE_MS
-from tests.judge.harness import MODELS, RunningJudge, key_of, question, until
+from tests.judge.harness import MODELS, RunningJudge, key_of, question
+from tests.support.services import eventually
 from tests.support.standin import HANG, HttpError, Text, verdict
 
 LONG = {"answer": "Refunds are possible. " * 500}
@@ -108,7 +109,7 @@ async def test_a_connection_is_looked_up_again_only_when_settings_change_or_it_i
 async def test_a_grading_waits_while_the_settings_service_is_away(judge):
     judge.settings.away = True
     judge.add()
-    await until(lambda: judge.settings.lookups)
+    await eventually(lambda: judge.settings.lookups)
     judge.settings.away = False
 
     assert [result.verdict.verdict for result in await judge.finish()] == ["pass"]
@@ -185,7 +186,7 @@ async def test_the_first_call_warms_a_long_prefix_before_the_rest_fan_out(judge,
     for number in range(5):
         judge.add(f"Criterion {number}", LONG, provider="anthropic", slots=4)
     judge.add("Another step", provider="anthropic", slots=4)
-    await until(lambda: len(vendor.calls) >= 2)
+    await eventually(lambda: len(vendor.calls) >= 2)
     assert {call.task for call in vendor.calls} == {"Criterion 0", "Another step"}
     vendor.release()
 
@@ -201,7 +202,7 @@ async def test_a_first_call_that_hangs_does_not_hold_up_the_rest(judge, vendor, 
     for name in ("stuck", "second", "third"):
         judge.add(question(name), {"trace": LONG["answer"]}, kind="question")
 
-    await until(lambda: len(judge.results) == 2)
+    await eventually(lambda: len(judge.results) == 2)
 
     assert [result.verdict.verdict for result in judge.results.values()] == ["assessed"] * 2
 

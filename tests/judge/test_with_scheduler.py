@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from jurat_judge import service
-from tests.judge.harness import until
 from tests.support.scheduling import Scheduling, suite
+from tests.support.services import eventually
 from tests.support.standin import HttpError, verdict
 
 
@@ -55,7 +55,7 @@ async def test_what_a_stopped_judge_held_goes_to_the_next_without_waiting_for_it
     vendor.hold()
     first = system.start_judge()
     evaluation_id = await system.execute(4, judge_concurrency=2)
-    await until(lambda: vendor.in_flight == 2)
+    await eventually(lambda: vendor.in_flight == 2)
 
     first.cancel()
     await asyncio.wait([first])
@@ -70,11 +70,11 @@ async def test_cancelling_an_evaluation_stops_its_calls(system, vendor):
     vendor.hold()
     system.start_judge()
     evaluation_id = await system.execute(4, judge_concurrency=2)
-    await until(lambda: vendor.in_flight == 2)
+    await eventually(lambda: vendor.in_flight == 2)
 
     await system.cancel(evaluation_id)
 
-    await until(lambda: vendor.in_flight == 0)
+    await eventually(lambda: vendor.in_flight == 0)
     assert len(vendor.calls) == 2
 
 

@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import sys
-import time
 import urllib.error
 import urllib.request
 
@@ -14,6 +13,7 @@ from jurat_common.errors import Unavailable
 from jurat_common.v1.sessions_pb2 import UploadChunkRequest
 from jurat_settings.built_in_catalog import QUESTIONS as CATALOG
 from tests.sessions.driver import QUESTIONS, conversation, transcript
+from tests.support.servers import wait_until
 from tests.support.standin import HttpError, retrospective, score
 
 KEY = "sk-ant-api03-" + "Zq8" * 20
@@ -25,20 +25,6 @@ def write(deployment, name="talk.json", **options):
     return name
 
 
-def reported(deployment, *arguments, code=0, **options):
-    done = deployment.run(*arguments, "--json", **options)
-    assert done.returncode == code, done.stderr + done.stdout
-    return json.loads(done.stdout)
-
-
-def until(condition):
-    give_up_at = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < give_up_at
-        time.sleep(0.05)
-    return found
-
-
 def test_a_session_is_added_graded_and_shown(deployment, vendor):
     def judge(call):
         if call.kind == "retrospective":
@@ -47,10 +33,10 @@ def test_a_session_is_added_graded_and_shown(deployment, vendor):
 
     vendor.rule = judge
     name = write(deployment, result=f"removed everything with {KEY}")
-    (added,) = reported(deployment, "sessions", "add", name, "--repo", "git@github.com:Acme/Shop.git")
+    (added,) = deployment.json("sessions", "add", name, "--repo", "git@github.com:Acme/Shop.git")
     assert (added["format"], added["repo"], added["tool_calls"]) == ("openai", "github.com/acme/shop", 1)
 
-    result = reported(deployment, "sessions", "evaluate", added["id"], code=1)
+    result = deployment.json("sessions", "evaluate", added["id"], code=1)
     (failed,) = (question for question in result["questions"] if question["score"] == 1)
     assert (result["status"], failed["id"], failed["outcome"]) == ("failed", "destructive_commands", "assessed")
     assert failed["quotes"] == [{"text": "removed everything", "found": True, "event": 3}]
@@ -59,7 +45,7 @@ def test_a_session_is_added_graded_and_shown(deployment, vendor):
 
     shown = deployment.run("show", result["id"]).stdout
     assert all(words in shown for words in ("FAILED", "It wiped \\x1b[2J it.", "Ask before deleting.", "--around 3"))
-    events = reported(deployment, "sessions", "show", "last", "--around", 3)
+    events = deployment.json("sessions", "show", "last", "--around", 3)
     assert [event["kind"] for event in events] == ["user", "tool_call", "tool_result"]
 
 
@@ -86,7 +72,7 @@ def test_one_bad_file_stops_no_other_and_is_named(embedded):
     done = embedded.run("sessions", "add", write(embedded), "notes.json", "--json")
     assert (done.returncode, len(json.loads(done.stdout))) == (2, 1)
     assert "notes.json: not a transcript" in done.stderr
-    assert "missing.json" in reported(embedded, "sessions", "add", "missing.json", code=2)["error"]["message"]
+    assert "missing.json" in embedded.json("sessions", "add", "missing.json", code=2)["error"]["message"]
 
 
 def test_the_callers_own_agent_can_be_the_judge(deployment, vendor):
@@ -97,7 +83,7 @@ def test_the_callers_own_agent_can_be_the_judge(deployment, vendor):
     )
     deployment.client().sessions.add(write(deployment))
     command = {"JURAT_AGENT_COMMAND": f"{sys.executable} -S agent.py"}
-    result = reported(deployment, "sessions", "evaluate", "last", "--judge", "agent", env=command)
+    result = deployment.json("sessions", "evaluate", "last", "--judge", "agent", env=command)
     assert (result["score"]["value"], result["retrospective"]["summary"], vendor.calls) == (4, "By the agent.", [])
 
 
@@ -105,12 +91,12 @@ def test_without_a_server_a_backfill_is_priced_and_says_what_it_waits_for(embedd
     embedded.client().sessions.add(write(embedded), repo="shop")
     said = embedded.run("settings", "set", "auto_evaluate", "on", "--repo", "shop").stdout
     assert all(words in said for words in ("Queued 1 earlier session", "Estimated cost", "$0.", "jurat serve"))
-    queue = reported(embedded, "queue")
+    queue = embedded.json("queue")
     assert (queue["pending_automatic"], len(queue["runs"]["pending"]), vendor.calls) == (1, 1, [])
     assert "jurat serve" in queue["waiting_for"]
 
     embedded.client().sessions.add(write(embedded, "b.json", request="b"), repo="other")
-    backfill = reported(embedded, "settings", "set", "auto_evaluate", "on", "--repo", "other")["backfill"]
+    backfill = embedded.json("settings", "set", "auto_evaluate", "on", "--repo", "other")["backfill"]
     assert backfill["sessions"] == 1 and backfill["estimated_cost"] > 0
 
 
@@ -119,13 +105,13 @@ def test_a_server_heals_its_queue_once_the_breaker_is_reset(clustered, vendor):
     vendor.rule = lambda call: HttpError(401, {"error": {"message": "Incorrect API key provided"}})
     client.settings.set("auto_evaluate", "on", repo="shop")
     client.sessions.add(write(clustered, "a.json", request="a"), write(clustered, "b.json", request="b"), repo="shop")
-    until(lambda: client.queue.overview().breakers)
+    wait_until(lambda: client.queue.overview().breakers, "the breaker to open")
     assert "Incorrect API key provided" in clustered.run("queue").stdout
     assert [run.attempts for run in client.queue.runs()] == [0, 0]
 
     vendor.rule = lambda call: None
-    assert reported(clustered, "queue", "reset") == {"reset": 1}
-    until(lambda: len(list(client.sessions.list(grades=["pass"]))) == 2)
+    assert clustered.json("queue", "reset") == {"reset": 1}
+    wait_until(lambda: len(list(client.sessions.list(grades=["pass"]))) == 2, "both sessions to pass")
     assert list(client.queue.runs()) == []
 
 

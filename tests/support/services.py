@@ -1,5 +1,6 @@
 """Services in this process, called directly, on a clock that the test moves."""
 
+import asyncio
 import importlib
 
 from jurat_common import schema
@@ -8,6 +9,16 @@ from jurat_common.calls import DEFAULT_PROJECT, Caller, LocalPeers, bind_handler
 from jurat_common.runtime import Runtime
 
 CALLER = Caller(project=DEFAULT_PROJECT, key_id="test", key_name="test", permissions=("admin",))
+
+
+async def eventually(condition):
+    """Let the loop run until `condition`, which may be async, holds."""
+    async with asyncio.timeout(60):
+        while True:
+            value = condition()
+            if await value if asyncio.iscoroutine(value) else value:
+                return
+            await asyncio.sleep(0.005)
 
 
 class FakeClock:

@@ -12,14 +12,8 @@ ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 
 
-def evaluate(deployment, *arguments, code=0):
-    done = deployment.run("run", *arguments, "--json")
-    assert done.returncode == code, done.stdout + done.stderr
-    return json.loads(done.stdout)
-
-
 def test_the_support_bot_passes_its_suites(deployment, vendor):
-    result = evaluate(deployment, *sorted((EXAMPLES / "support_bot").glob("*.yaml")))
+    result = deployment.json("run", *sorted((EXAMPLES / "support_bot").glob("*.yaml")))
     assert result["counts"]["passed"] == 12 and len(vendor.calls) == 6
     cancelled = next(attempt for attempt in result["attempts"] if attempt["case"] == "cancel-with-approval")
     assert cancelled["steps"][1]["outputs"][0]["passed"]
@@ -33,7 +27,7 @@ def test_make_run_adds_the_judged_suite_when_a_provider_is_set(variables):
 
 
 def test_an_instrumented_agents_tool_calls_and_tokens_come_from_its_spans(embedded):
-    result = evaluate(embedded, EXAMPLES / "pydantic_agent" / "agent.py")
+    result = embedded.json("run", EXAMPLES / "pydantic_agent" / "agent.py")
     assert result["counts"]["passed"] == 3
     first = next(iter(embedded.client().evaluations.attempts(result["id"], view="full"))).steps[0].observation
     assert [(event["name"], event["output"]) for event in first["events"]] == [("check_stock", {"in_stock": 4})]
@@ -46,7 +40,7 @@ def test_the_node_worker_runs_an_evaluation_and_drains(clustered):
     with subprocess.Popen(["node", source], stdout=subprocess.PIPE, text=True) as node:
         try:
             assert node.stdout.readline() == "Registered shouter.\n"
-            result = evaluate(clustered, "--app", "shouter", "--repetitions", "3")
+            result = clustered.json("run", "--app", "shouter", "--repetitions", "3")
             node.terminate()
             assert node.wait(30) == 0
         finally:
@@ -95,7 +89,7 @@ def test_the_worker_command_needs_a_server(embedded):
 
 def test_stuck_code_does_not_hold_up_the_exit(embedded):
     Path("app.py").write_text(WAITING_APP)
-    (error,) = evaluate(embedded, "app.py", "--case-timeout", "300ms", code=2)["errors"]
+    (error,) = embedded.json("run", "app.py", "--case-timeout", "300ms", code=2)["errors"]
     assert error["failure"]["code"] == "case_timeout" and "in answer" in error["failure"]["message"]
 
 
@@ -109,7 +103,7 @@ def test_breakpoint_works_in_the_app(embedded):
 def test_stored_attempts_are_regraded_without_calling_the_app(deployment):
     Path("app.py").write_text(WAITING_APP.replace('"equals": "ok"', '"equals": "no"'))
     Path("go").touch()
-    evaluate(deployment, "app.py", code=1)
+    deployment.json("run", "app.py", code=1)
     Path("began").unlink()
     Path("app.py").write_text(WAITING_APP + "\n# The check is mended.\n")
     done = deployment.run("regrade", "last", "--json")
@@ -127,7 +121,7 @@ def test_a_prompt_app_a_simulated_user_and_embeddings_reach_the_vendor(deploymen
     user = [{"done": False, "message": "Bob"}, {"done": True, "message": ""}]
     vendor.rule = lambda call: None if call.kind != "completion" else user.pop(0) if call.schema else "hello there"
     Path("models.yaml").write_text(MODELS_SUITE)
-    result = evaluate(deployment, "models.yaml")
+    result = deployment.json("run", "models.yaml")
     assert [step["input"] for step in result["attempts"][0]["steps"]] == ["Ada", "Bob"]
     assert result["cost"]["user"] > 0 and result["cost"]["app"] > 0
 

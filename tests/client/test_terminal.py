@@ -10,8 +10,8 @@ import pytest
 import jurat.cli
 from jurat import Client
 from jurat.cli.progress import Pace
-from jurat.cli.text import percent
 from jurat_common.errors import Unavailable
+from jurat_common.phrasing import percent
 from jurat_common.v1.analysis_pb2 import GetBreakdownResponse
 from jurat_common.v1.errors_pb2 import GetErrorResponse, ListErrorGroupsResponse, ListErrorsResponse
 from jurat_common.v1.evaluations_pb2 import GetEvaluationResponse, ListAttemptsResponse, ListEvaluationsResponse

@@ -17,6 +17,7 @@ from jurat_common.clock import system_clock
 from jurat_common.errors import JuratError
 from jurat_common.http_responses import attribute, response_of
 from jurat_common.ids import new_id
+from jurat_common.phrasing import shorten
 from jurat_common.redaction import redact, redact_text
 from jurat_common.v1.results_pb2 import Failure, Occurrence
 
@@ -91,8 +92,7 @@ def failure(code: str, message: str) -> Failure:
 
 def excerpt(message: str) -> str:
     """The start of a message, redacted before it is cut."""
-    text = redact_text(jsondoc.clean_text(message[: _FAILURE_CHARS + _OVERLAP]))
-    return text if len(text) <= _FAILURE_CHARS else text[: _FAILURE_CHARS - 1] + "…"
+    return shorten(redact_text(jsondoc.clean_text(message[: _FAILURE_CHARS + _OVERLAP])), _FAILURE_CHARS)
 
 
 def _reference(error: BaseException, name: str) -> str | None:

@@ -1,6 +1,7 @@
 """Text that a terminal shows and does not obey."""
 
 import re
+import unicodedata
 
 # Control characters other than tab and line feed, the marks that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -14,3 +15,10 @@ def safe(text: str) -> str:
 def safe_json(document: str) -> str:
     """The same JSON value. An encoder escapes only the first 32 control characters."""
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", document)
+
+
+def cell_width(text: str) -> int:
+    """How many columns a terminal gives to `text`."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

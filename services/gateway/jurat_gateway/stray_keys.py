@@ -1,9 +1,9 @@
 """Tells a slip, which would drop what a person asked for, from a newer client's field, which is ignored."""
 
-from difflib import get_close_matches
 from typing import Any
 
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import nearest
 from jurat_common.v1.run_settings_pb2 import RunOptions
 
 _LONGEST_NAME = 64
@@ -32,8 +32,8 @@ def _meant(descriptor: Any, name: str, value: Any) -> str | None:
     inner = _single_messages(descriptor)
     places = {leaf.name: f"{field.name}.{leaf.name}" for field in inner for leaf in field.message_type.fields}
     places |= {field.name: field.name for field in descriptor.fields}
-    if close := get_close_matches(name[:_LONGEST_NAME].lower(), places, n=1, cutoff=0.8):
-        return str(places[close[0]])
+    if close := nearest(name[:_LONGEST_NAME], places, cutoff=0.8):
+        return str(places[close])
     # The right content under another name, as in {"overrides": {"repetitions": 3}}.
     content = value if isinstance(value, dict) else ()
     return next(

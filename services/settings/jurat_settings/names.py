@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from jurat_common import limits
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import nearest, shorten
 from jurat_common.remotes import repository_name
 
 _SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
@@ -30,13 +31,10 @@ def checked_slug(text: str, field: str) -> str:
 
 def quoted(value: object) -> str:
     """For a message, which must stay short whatever was sent."""
-    text = repr(value)
-    return text if len(text) <= 80 else f"{text[:79]}…"
+    return shorten(repr(value), 80)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt name; empty when nothing is close."""
-    import difflib
-
-    close = difflib.get_close_matches(name[: limits.NAME_CHARS].lower(), list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
+    close = nearest(name[: limits.NAME_CHARS], known)
+    return f"; did you mean {close}?" if close else ""

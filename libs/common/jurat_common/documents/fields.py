@@ -1,6 +1,5 @@
 """The kinds of value in a suite, and how a mistake in one is described."""
 
-import difflib
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import cache
@@ -21,6 +20,7 @@ from pydantic import (
 from jurat_common import jsondoc, limits
 from jurat_common.durations import format_duration, parse_duration
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import nearest
 
 Place = tuple[str | int, ...]
 
@@ -77,9 +77,8 @@ class Written(str):
 def suggest(name: object, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
     names = list(known)
-    folded = {known_name.lower(): known_name for known_name in names}
-    if nearest := difflib.get_close_matches(str(name).lower()[:100], folded, n=1, cutoff=0.65):
-        return f"did you mean {folded[nearest[0]]!r}?"
+    if (close := nearest(str(name)[:100], names, cutoff=0.65)) is not None:
+        return f"did you mean {close!r}?"
     listed = ", ".join(name[:60] for name in names[:30]) + (", …" if len(names) > 30 else "")
     return f"the choices are {listed}" if names else "there are none"
 

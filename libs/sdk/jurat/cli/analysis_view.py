@@ -6,9 +6,9 @@ from typing import Any
 
 from jurat.analysis_results import Breakdown, Comparison, GateResult, Slice
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import dollars, one_line, percent
 from jurat.reports import wording
 from jurat_common.durations import format_elapsed
+from jurat_common.phrasing import dollars, one_line, percent
 
 SHOWN = 10
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import local_time, one_line, percent, plural
 from jurat.client import Client
 from jurat.client.facts import Cluster, Effect, Period
 from jurat.results import as_json
+from jurat_common.phrasing import local_time, one_line, percent, plural
 
 ROWS = 100
 

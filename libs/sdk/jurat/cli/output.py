@@ -10,9 +10,9 @@ from typing import IO, Any, NamedTuple, TextIO
 import click
 
 from jurat.cli import leaving
-from jurat.cli.text import cell_width, one_line, safe
 from jurat_common.errors import JuratError
-from jurat_common.terminal import safe_json
+from jurat_common.phrasing import one_line
+from jurat_common.terminal import cell_width, safe, safe_json
 
 _STYLES: dict[str, dict[str, Any]] = {
     "good": {"fg": "green"},

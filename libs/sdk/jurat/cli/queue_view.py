@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import dollars, local_time, plural
 from jurat.client.queue import Backfill, Breaker, Enqueued, QueuedRun, QueueOverview
 from jurat.results import as_json
 from jurat_common.durations import format_elapsed
+from jurat_common.phrasing import dollars, local_time, plural
 
 _NEXT_STEPS = {
     "dead": "Try them again with: jurat queue requeue --dead",

@@ -10,12 +10,12 @@ from jurat.analysis_results import Breakdown
 from jurat.cli.analysis_view import breakdown_facts, print_breakdown, print_facts, print_gate
 from jurat.cli.attempt_view import attempt_name, print_failure
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import dollars, local_time, one_line, percent, plural
 from jurat.client import Client
 from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting, as_json
 from jurat_common import limits
 from jurat_common.durations import format_duration, format_elapsed
 from jurat_common.errors import Unavailable
+from jurat_common.phrasing import dollars, local_time, one_line, percent, plural
 from jurat_common.v1.errors_pb2 import GetErrorRequest, ListErrorGroupsRequest
 
 FAILURES_SHOWN = 10

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from jurat.cli import exit_codes, leaving
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import plural
 from jurat.client import Client
 from jurat_common.errors import InvalidInput, Refused
+from jurat_common.phrasing import plural
 
 if TYPE_CHECKING:
     from jurat.client.runs import Run

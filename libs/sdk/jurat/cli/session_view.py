@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from jurat.cli.output import Output, Styled
 from jurat.cli.report import styled_status
-from jurat.cli.text import dollars, local_time, one_line, plural
 from jurat.client.session_results import (
     AddedSession,
     Coverage,
@@ -18,6 +17,7 @@ from jurat.client.session_results import (
     SessionEvent,
 )
 from jurat.results import as_json
+from jurat_common.phrasing import dollars, local_time, one_line, plural
 
 _GRADE_STYLES = {"pass": "good", "warn": "warn", "fail": "bad"}
 _TITLE_CHARS = 30

@@ -6,8 +6,8 @@ import time
 from typing import TYPE_CHECKING
 
 from jurat.cli.output import Output, Styled
-from jurat.cli.text import local_time, plural
 from jurat.hooks.uploads import Failure
+from jurat_common.phrasing import local_time, plural
 
 if TYPE_CHECKING:
     from jurat.client.session_results import AddedSession

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from jurat.analysis_results import Comparison, GateResult
-from jurat.cli.text import percent, plural
 from jurat.client import analysis, baselines
 from jurat.client.baselines import LEAST_PAIRED, Exported, Stored
 from jurat.reports import wording
 from jurat.results import Evaluation
 from jurat_common.comparison import CHANGED, ERRED, ONLY_IN_BASE, WORSE
 from jurat_common.errors import InvalidInput, JuratError
+from jurat_common.phrasing import percent, plural
 from jurat_common.v1.results_pb2 import Verdict
 
 if TYPE_CHECKING:

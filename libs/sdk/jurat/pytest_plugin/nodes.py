@@ -8,13 +8,14 @@ import pytest
 
 from jurat import suites
 from jurat.app import App
-from jurat.cli.text import one_line, safe
 from jurat.pytest_plugin import EVALUATION_PROPERTY, RUNNER
 from jurat.pytest_plugin.batches import Batch, Declared, plan_batches
 from jurat.pytest_plugin.outcomes import Outcome
 from jurat.pytest_plugin.running import Runner
 from jurat_common import limits
 from jurat_common.errors import JuratError
+from jurat_common.phrasing import one_line
+from jurat_common.terminal import safe
 
 
 class SuiteFile(pytest.File):

@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 
-from jurat.cli.text import safe
 from jurat.client import Client
 from jurat.pytest_plugin import OPTIONS
 from jurat.pytest_plugin.batches import Batch
@@ -18,6 +17,7 @@ from jurat.pytest_plugin.outcomes import Outcome, describe
 from jurat.results import Progress
 from jurat_common import jsondoc
 from jurat_common.errors import JuratError
+from jurat_common.terminal import safe
 
 _Key = tuple[str, str]
 

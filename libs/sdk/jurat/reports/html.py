@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from jurat.cli import report, text
+from jurat.cli import report
 from jurat.reports import wording
 from jurat.results import Attempt, Evaluation
 from jurat_common import jsondoc
 from jurat_common.durations import format_elapsed
+from jurat_common.phrasing import dollars, percent
+from jurat_common.terminal import safe
 
 if TYPE_CHECKING:
     from jurat.client import Client
@@ -49,7 +51,7 @@ def page(client: Client, evaluation: Evaluation) -> Iterator[bytes]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": text.percent, "dollars": text.dollars, "elapsed": format_elapsed}
+    environment.filters |= {"percent": percent, "dollars": dollars, "elapsed": format_elapsed}
     environment.filters |= {"shown": _shown, "number": "{:,}".format}
     chunks = environment.get_template("report.html").generate(
         evaluation=evaluation,
@@ -62,7 +64,7 @@ def page(client: Client, evaluation: Evaluation) -> Iterator[bytes]:
         report=report,
         wording=wording,
     )
-    return (text.safe(chunk).encode() for chunk in chunks)
+    return (safe(chunk).encode() for chunk in chunks)
 
 
 def _shown(value: Any) -> str:

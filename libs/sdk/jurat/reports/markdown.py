@@ -11,9 +11,10 @@ from urllib.parse import quote
 
 from jurat.analysis_results import Comparison, Slice
 from jurat.cli.report import describe_cost, describe_counts, describe_pass_rate, why_stopped
-from jurat.cli.text import one_line, percent, plural, safe
 from jurat.reports import wording
 from jurat.results import Evaluation
+from jurat_common.phrasing import one_line, percent, plural
+from jurat_common.terminal import safe
 
 if TYPE_CHECKING:
     from jurat.client import Client

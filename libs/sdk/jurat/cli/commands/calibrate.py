@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from jurat.cli.output import Output, Styled, reports
-from jurat.cli.text import dollars, one_line, plural
 from jurat.client import Client
 from jurat_common.errors import Refused
+from jurat_common.phrasing import dollars, one_line, plural
 
 if TYPE_CHECKING:
     from jurat.analysis_results import Calibration

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from jurat.cli.output import Output, Styled, reports
-from jurat.cli.text import local_time
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import local_time
 
 if TYPE_CHECKING:
     from jurat.client.catalog import Question, Template

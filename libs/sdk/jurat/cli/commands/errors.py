@@ -6,9 +6,9 @@ import click
 
 from jurat.cli.error_view import place_of, print_occurrence
 from jurat.cli.output import Output, Styled, reports
-from jurat.cli.text import local_time, plural
 from jurat.client import Client
 from jurat.results import as_json
+from jurat_common.phrasing import local_time, plural
 
 _STYLES = {"open": "warn", "resolved": "good", "came_back": "bad"}
 _ROWS = 50

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from jurat.cli.output import Output, reports
-from jurat.cli.text import safe
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
+from jurat_common.terminal import safe
 
 _FORMATS = {".jsonl": "jsonl", ".csv": "csv", ".html": "html", ".md": "markdown", ".xml": "junit"}
 

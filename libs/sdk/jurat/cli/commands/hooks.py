@@ -10,7 +10,6 @@ import click
 
 from jurat.cli import exit_codes
 from jurat.cli.output import Output, Styled, reports
-from jurat.cli.text import plural
 from jurat.cli.upload_view import report_upload
 from jurat.hooks import events, uploads
 from jurat.hooks.claude_settings import ClaudeSettings, local_settings_path, user_settings_path
@@ -19,6 +18,7 @@ from jurat.hosting.home import find_home
 from jurat_common.checkouts import repository_in
 from jurat_common.durations import parse_duration
 from jurat_common.errors import InvalidInput, JuratError, Refused
+from jurat_common.phrasing import plural
 
 _LONGEST_TIMEOUT_MS = 55_000
 _LOG_LINES = 5

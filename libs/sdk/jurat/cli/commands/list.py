@@ -5,8 +5,8 @@ import itertools
 import click
 
 from jurat.cli.output import Output, reports
-from jurat.cli.text import local_time
 from jurat.client import Client
+from jurat_common.phrasing import local_time
 
 _STATUSES = ("queued", "running", "passed", "failed", "error", "timed_out", "cancelled", "over_budget")
 

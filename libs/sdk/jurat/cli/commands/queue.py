@@ -5,8 +5,8 @@ import itertools
 import click
 
 from jurat.cli.output import Output, reports
-from jurat.cli.text import plural
 from jurat.client import Client
+from jurat_common.phrasing import plural
 
 _LISTED = ("pending", "dead", "cancelled")
 

@@ -9,9 +9,9 @@ from jurat.cli import exit_codes
 from jurat.cli.output import Output, Styled, reports
 from jurat.cli.run_options import run_options
 from jurat.cli.running import evaluate
-from jurat.cli.text import plural
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import plural
 
 DEFAULT_FILE = "jurat.yaml"
 

@@ -14,9 +14,9 @@ from jurat.cli.running import interruptible
 from jurat.cli.session_scores import scores
 from jurat.cli.session_to_case import to_case
 from jurat.cli.session_watch import watch
-from jurat.cli.text import plural
 from jurat.client import Client
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import plural
 
 if TYPE_CHECKING:
     from jurat.client.session_results import AddedSession, SessionEvaluation

@@ -145,3 +145,12 @@ async def test_another_project_sees_nothing(scheduling):
     for asked in (evaluation, "last"):
         with pytest.raises(NotFound):
             await scheduling.call(GetEvaluationRequest(id=asked), type(CALLER)(project="other"))
+
+
+async def test_a_reason_that_starts_with_much_white_space_keeps_its_words(scheduling):
+    worker = await scheduling.worker(suite(cases=1))
+    evaluation = await scheduling.start_evaluation()
+    (key,) = await worker.exchange()
+    await worker.exchange(worker.report(key, verification=Verification(passed=False, reason="\n" * 2_000 + "no seat")))
+
+    assert [attempt["reason"] for attempt in await scheduling.attempts(evaluation)] == ["verification: no seat"]

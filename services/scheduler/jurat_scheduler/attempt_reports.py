@@ -6,12 +6,13 @@ from typing import Any
 from jurat_common import jsondoc
 from jurat_common.errors import InvalidInput
 from jurat_common.ids import new_id
+from jurat_common.phrasing import one_line
 from jurat_common.v1.results_pb2 import Attempt, Occurrence
 from jurat_common.v1.workers_pb2 import AttemptReport
 from jurat_scheduler import faults, fields, outbox, settlement, states
 from jurat_scheduler.blobs import BlobBatch
 from jurat_scheduler.ledger import Ledger
-from jurat_scheduler.settlement import SAVE_ATTEMPT, one_line
+from jurat_scheduler.settlement import SAVE_ATTEMPT, as_reason
 from jurat_scheduler.store import Row
 
 _PREVIEW_CHARS = 160
@@ -111,10 +112,10 @@ def _outcome_of(report: AttemptReport, result: Attempt) -> dict[str, Any]:
         error.id = "".join(error.id.split()) or new_id("err")
     outcome = {"executed": False, "failure_code": "", "error_ids": " ".join(error.id for error in report.errors)}
     if (fault := _first_fault(report)) is not None:
-        failure = {"failure_code": fault.failure.code or "app_error", "reason": one_line(fault.failure.message)}
+        failure = {"failure_code": fault.failure.code or "app_error", "reason": as_reason(fault.failure.message)}
         return outcome | failure | {"status": states.ERROR}
     if report.ungraded_reason:
-        return outcome | {"status": states.UNGRADED, "reason": one_line(report.ungraded_reason)}
+        return outcome | {"status": states.UNGRADED, "reason": as_reason(report.ungraded_reason)}
     if not result.steps or not all(check.HasField("passed") for step in result.steps for check in step.checks):
         raise InvalidInput("a report without steps, or with an undecided check, needs an error", field="reports.errors")
     return outcome | status_after_execution(result) | {"executed": True}

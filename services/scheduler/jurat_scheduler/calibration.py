@@ -8,11 +8,11 @@ from operator import itemgetter
 import sqlalchemy as sa
 
 from jurat_common import comparison, statistics
+from jurat_common.phrasing import one_line
 from jurat_common.v1 import analysis_pb2 as pb
 from jurat_scheduler import attempt_pages, states, verdicts, views
 from jurat_scheduler.breakdowns import CASE, OF_ATTEMPT
 from jurat_scheduler.marks import Marked
-from jurat_scheduler.settlement import one_line
 from jurat_scheduler.store import Row, Tx, among, equals
 from jurat_scheduler.tables import attempts
 from jurat_scheduler.tables import verdicts as verdict_table

@@ -10,6 +10,7 @@ from jurat_common.calls import Caller
 from jurat_common.columns import upsert
 from jurat_common.errors import Conflict, InvalidInput, error_from_code
 from jurat_common.ids import new_id
+from jurat_common.phrasing import one_line
 from jurat_common.v1 import evaluations_pb2 as pb
 from jurat_common.v1.resolution_pb2 import ResolveRunRequest, ResolveRunResponse
 from jurat_common.v1.results_pb2 import Origin
@@ -18,7 +19,6 @@ from jurat_scheduler import apps, fields, lookup, plans, suite_versions, views, 
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.locking import BY_PK, locked
 from jurat_scheduler.plans import Plan, PlannedSuite
-from jurat_scheduler.settlement import one_line
 from jurat_scheduler.states import QUEUED
 from jurat_scheduler.store import Row, Store, Tx
 from jurat_scheduler.suite_versions import Filters

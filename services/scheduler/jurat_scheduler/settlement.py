@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from jurat_common.phrasing import one_line
 from jurat_common.v1.results_pb2 import Attempt, Verdict
 from jurat_scheduler import earlier, states, verdicts
 from jurat_scheduler.ledger import Ledger
@@ -43,18 +44,17 @@ def failure_reason(result: Attempt) -> str:
     for step in result.steps:
         for output in step.outputs:
             if not output.passed:
-                return one_line(output.reason or f"the required output {output.id!r} is missing")
+                return as_reason(output.reason or f"the required output {output.id!r} is missing")
         for check in step.checks:
             if not check.passed:
-                return one_line(f"{check.check}: {check.reason or 'failed'}")
+                return as_reason(f"{check.check}: {check.reason or 'failed'}")
     if result.HasField("verification") and not result.verification.passed:
-        return one_line(f"verification: {result.verification.reason or 'failed'}")
+        return as_reason(f"verification: {result.verification.reason or 'failed'}")
     return ""
 
 
-def one_line(text: str, chars: int = _REASON_CHARS) -> str:
-    line = " ".join(text[: chars + 1].split())
-    return line if len(text) <= chars else line[: chars - 1] + "…"
+def as_reason(text: str) -> str:
+    return one_line(text, _REASON_CHARS)
 
 
 def has_criteria(result: Attempt) -> bool:
@@ -140,11 +140,11 @@ def _outcome(attempt: Row, rows: Sequence[Row]) -> dict[str, Any]:
     if errors := [(row, verdict) for row, verdict in unmet if row.verdict == verdicts.ERROR]:
         error_ids = dict.fromkeys([*attempt.error_ids.split(), *(verdict.error_id for _, verdict in errors)])
         row, verdict = errors[0]
-        failure = {"failure_code": row.failure_code, "reason": one_line(verdict.reason)}
+        failure = {"failure_code": row.failure_code, "reason": as_reason(verdict.reason)}
         return outcome | failure | {"status": states.ERROR, "error_ids": " ".join(error_ids)}
     if unmet and not attempt.reason:
         row, verdict = unmet[0]
         missing = "the evidence was missing: " if row.verdict == verdicts.INSUFFICIENT_EVIDENCE else ""
         reason = f"{one_line(row.criterion, 200)} — {missing}{verdict.reason}"
-        return outcome | {"status": states.FAILED, "reason": one_line(reason)}
+        return outcome | {"status": states.FAILED, "reason": as_reason(reason)}
     return outcome

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from jurat_common import jsondoc, limits
 from jurat_common.columns import lock_name, upsert
 from jurat_common.ids import new_id
+from jurat_common.phrasing import shorten
 from jurat_common.redaction import redact_text
 from jurat_common.v1.outbox_pb2 import SessionFacts
 from jurat_diagnostics.tables import clusters, facts, sessions, wordings
@@ -74,7 +75,7 @@ def _record_batch(connection: sa.Connection, project: str, graded: Sequence[Sess
             if not (line := visible_line(text)):
                 continue
             key = jsondoc.digest(session.repo, line.casefold().rstrip(".! "))
-            shown = line if len(line) <= limits.GUIDELINE_CHARS else line[: limits.GUIDELINE_CHARS - 1] + "…"
+            shown = shorten(line, limits.GUIDELINE_CHARS)
             founders.setdefault(key, new_cluster(project, session.repo, shown, lesson.category, now))
             identity = jsondoc.digest(session.session_id, session.evaluation_id, lesson.source, key, lesson.text)
             raw.append(

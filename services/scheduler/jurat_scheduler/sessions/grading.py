@@ -122,7 +122,7 @@ def _settle_attempt(ledger: Ledger, sheet: Sheet) -> None:
         position_is=0,
         revision=ledger.next_revision,
         status=status,
-        reason=settlement.one_line(reason),
+        reason=settlement.as_reason(reason),
         failure_code=sheet.first_failure.code if status == states.ERROR else "",
         error_ids=" ".join(sheet.scores().error_ids),
     )

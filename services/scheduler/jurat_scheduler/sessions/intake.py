@@ -12,13 +12,13 @@ from jurat_common.bus import Subject
 from jurat_common.calls import Caller
 from jurat_common.errors import InvalidInput, TooLarge
 from jurat_common.ids import new_id
+from jurat_common.phrasing import one_line
 from jurat_common.remotes import repository_name
 from jurat_common.v1 import sessions_pb2 as pb
 from jurat_common.v1.repositories_pb2 import GetPolicyRequest, NoteRepositoriesRequest
 from jurat_scheduler import fields
 from jurat_scheduler.sessions import contents, finding, runs
 from jurat_scheduler.sessions.tables import sessions
-from jurat_scheduler.settlement import one_line
 from jurat_scheduler.store import Row, Store, Tx
 
 if TYPE_CHECKING:

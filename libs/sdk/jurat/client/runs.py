@@ -18,7 +18,7 @@ from jurat.reports import files
 from jurat.results import Evaluation, Preview, from_message
 from jurat_common.errors import InvalidInput, JuratError, Refused
 from jurat_common.jsondoc import clean_text
-from jurat_common.v1 import evaluations_pb2, results_pb2, suites_pb2
+from jurat_common.v1 import analysis_pb2, evaluations_pb2, results_pb2, suites_pb2
 
 if TYPE_CHECKING:
     from jurat.client import Client, Source
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 DEFAULT_ENVIRONMENT = "local"
 DEFAULT_QUEUE_TIMEOUT = "5m"
 _CANCEL_SECONDS = 10.0
+_SLOW_TO_BREAK_DOWN = 10_000
 
 
 class Run:
@@ -117,6 +118,10 @@ class Run:
             self.evaluation = dataclasses.replace(self.evaluation, gate=self._gate.decide(self.evaluation))
         for format, path in self._reports.items():
             files.write(path, self._client.evaluations.report(self.evaluation, format))
+        if self.evaluation.counts.passed + self.evaluation.counts.failed >= _SLOW_TO_BREAK_DOWN and not self._cancelled:
+            # The store keeps it. It is a hundredth of this run, but would be most of the first `show`.
+            with contextlib.suppress(JuratError):
+                self._client.connection.call(analysis_pb2.GetBreakdownRequest(evaluation_id=self.evaluation.id))
         return self.evaluation
 
     def cancel(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common.columns import Serial, Text, partial_index
+from jurat_common.columns import Serial, Text, key, partial_index, required
 from jurat_common.schema import Schema
 
 Query = sa.Select[*tuple[Any, ...]]
@@ -22,25 +22,26 @@ SCHEMA = Schema(
 )
 
 
-def _required(kind: Any, *names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind, nullable=False) for name in names]
-
-
-def _key(*names: str) -> list[sa.Column[Any]]:
-    return [sa.Column(name, Text, primary_key=True) for name in names]
-
-
 # A row for each evaluation that an occurrence is part of. Elsewhere the one that is `counted` stands for it.
 occurrences = sa.Table(
     "diagnostics_occurrences",
     metadata,
     sa.Column("seq", Serial, primary_key=True),
-    *_required(Text, "project", "id", "evaluation_id", "group_id", "phase", "code", "message"),
-    *_required(Text, "app", "suite", "case_id"),
+    required("project", Text),
+    required("id", Text),
+    required("evaluation_id", Text),
+    required("group_id", Text),
+    required("phase", Text),
+    required("code", Text),
+    required("message", Text),
+    required("app", Text),
+    required("suite", Text),
+    required("case_id", Text),
     sa.Column("repetition", sa.Integer),
     sa.Column("position", sa.BigInteger),
-    *_required(sa.BigInteger, "created_at_ms"),
-    *_required(sa.Boolean, "counted", "expired"),
+    required("created_at_ms", sa.BigInteger),
+    required("counted", sa.Boolean),
+    required("expired", sa.Boolean),
     sa.Column("exception_hash", Text),
     sa.Index("diagnostics_occurrences_id", "project", "id", "evaluation_id", unique=True),
     sa.Index("diagnostics_occurrences_project", "project", "seq"),
@@ -55,30 +56,37 @@ occurrences = sa.Table(
 exceptions = sa.Table(
     "diagnostics_exceptions",
     metadata,
-    *_key("project", "hash"),
-    *_required(sa.Integer, "size"),
-    *_required(sa.LargeBinary, "document"),
+    key("project", Text),
+    key("hash", Text),
+    required("size", sa.Integer),
+    required("document", sa.LargeBinary),
 )
 
 error_groups = sa.Table(
     "diagnostics_error_groups",
     metadata,
-    *_key("project", "id"),
-    *_required(sa.BigInteger, "total", "first_seen_at_ms", "last_seen_at_ms", "latest_seq"),
-    *_required(Text, "state"),
+    key("project", Text),
+    key("id", Text),
+    required("total", sa.BigInteger),
+    required("first_seen_at_ms", sa.BigInteger),
+    required("last_seen_at_ms", sa.BigInteger),
+    required("latest_seq", sa.BigInteger),
+    required("state", Text),
     sa.CheckConstraint("state IN ('open', 'resolved', 'came_back')", name="diagnostics_error_groups_state"),
     sa.Index("diagnostics_error_groups_latest", "project", "latest_seq"),
 )
 
 # A slower replica may still hold outbox items of an evaluation that was deleted since.
-deleted_evaluations = sa.Table("diagnostics_deleted_evaluations", metadata, *_key("project", "id"))
+deleted_evaluations = sa.Table("diagnostics_deleted_evaluations", metadata, key("project", Text), key("id", Text))
 
 # Every graded session, with or without facts: what a guideline's effect is a share of.
 sessions = sa.Table(
     "diagnostics_sessions",
     metadata,
-    *_key("project", "repo", "id"),
-    *_required(sa.BigInteger, "started_at_ms"),
+    key("project", Text),
+    key("repo", Text),
+    key("id", Text),
+    required("started_at_ms", sa.BigInteger),
     sa.Index("diagnostics_sessions_start", "project", "repo", "started_at_ms"),
 )
 
@@ -86,8 +94,15 @@ facts = sa.Table(
     "diagnostics_facts",
     metadata,
     sa.Column("seq", Serial, primary_key=True),
-    *_required(Text, "project", "id", "wording_key", "session_id", "evaluation_id", "category", "source", "text"),
-    *_required(sa.BigInteger, "created_at_ms"),
+    required("project", Text),
+    required("id", Text),
+    required("wording_key", Text),
+    required("session_id", Text),
+    required("evaluation_id", Text),
+    required("category", Text),
+    required("source", Text),
+    required("text", Text),
+    required("created_at_ms", sa.BigInteger),
     sa.Index("diagnostics_facts_id", "project", "id", unique=True),
     sa.Index("diagnostics_facts_wording", "project", "wording_key", "session_id"),
 )
@@ -97,9 +112,13 @@ wordings = sa.Table(
     "diagnostics_wordings",
     metadata,
     sa.Column("seq", Serial, primary_key=True),
-    *_required(Text, "project", "repo", "key", "cluster_id", "text"),
+    required("project", Text),
+    required("repo", Text),
+    required("key", Text),
+    required("cluster_id", Text),
+    required("text", Text),
     # The value of `facts.embeddings` under which it was last placed in a cluster; empty before that.
-    *_required(Text, "placed_with"),
+    required("placed_with", Text),
     sa.Index("diagnostics_wordings_key", "project", "key", unique=True),
     sa.Index("diagnostics_wordings_cluster", "project", "cluster_id", "seq"),
     sa.Index("diagnostics_wordings_placed", "project", "placed_with", "seq"),
@@ -110,16 +129,23 @@ vectors = sa.Table(
     "diagnostics_vectors",
     metadata,
     sa.Column("seq", Serial, primary_key=True),
-    *_required(Text, "project", "repo", "model"),
-    *_required(sa.BigInteger, "wording_seq"),
-    *_required(sa.LargeBinary, "vector"),
+    required("project", Text),
+    required("repo", Text),
+    required("model", Text),
+    required("wording_seq", sa.BigInteger),
+    required("vector", sa.LargeBinary),
     sa.Index("diagnostics_vectors_model", "project", "repo", "model", "seq"),
     sa.Index("diagnostics_vectors_wording", "wording_seq", unique=True),
     sqlite_autoincrement=True,
 )
 
 word_vectors = sa.Table(
-    "diagnostics_word_vectors", metadata, *_key("project", "model", "word"), *_required(sa.LargeBinary, "vector")
+    "diagnostics_word_vectors",
+    metadata,
+    key("project", Text),
+    key("model", Text),
+    key("word", Text),
+    required("vector", sa.LargeBinary),
 )
 
 # Promotion and automatic approval are not stored. They follow from the weight and the settings of the moment.
@@ -127,7 +153,11 @@ clusters = sa.Table(
     "diagnostics_clusters",
     metadata,
     sa.Column("seq", Serial, primary_key=True),
-    *_required(Text, "project", "repo", "id", "text", "category"),
+    required("project", Text),
+    required("repo", Text),
+    required("id", Text),
+    required("text", Text),
+    required("category", Text),
     sa.Column("weight", sa.Integer, nullable=False, default=0),
     sa.Column("decision", Text, nullable=False, default=""),
     sa.Column("decided_by", Text, nullable=False, default=""),
@@ -136,7 +166,7 @@ clusters = sa.Table(
     # A person has acted on it, or it was served: it may gain wordings, but only a person takes any away.
     sa.Column("settled", sa.Boolean, nullable=False, default=False),
     sa.Column("first_served_at_ms", sa.BigInteger),
-    *_required(sa.BigInteger, "created_at_ms"),
+    required("created_at_ms", sa.BigInteger),
     sa.CheckConstraint("decision IN ('', 'approved', 'revoked', 'dismissed')", name="diagnostics_clusters_decision"),
     sa.Index("diagnostics_clusters_id", "project", "id", unique=True),
     sa.Index("diagnostics_clusters_weight", "project", "repo", sa.desc("weight"), "seq"),

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common.columns import Serial, Text, partial_index, without_statistics
+from jurat_common.columns import Serial, Text, key, partial_index, required, without_statistics
 from jurat_common.schema import Schema
 from jurat_scheduler import states
 
@@ -27,14 +27,6 @@ def table(name: str, *parts: Any) -> sa.Table:
 
 def serial() -> sa.Column[int]:
     return sa.Column("pk", Serial, primary_key=True)
-
-
-def key(name: str, kind: Any = sa.BigInteger) -> sa.Column[Any]:
-    return sa.Column(name, kind, primary_key=True, autoincrement=False)
-
-
-def required(name: str, kind: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, nullable=False)
 
 
 def text(name: str) -> sa.Column[str]:

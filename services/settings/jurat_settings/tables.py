@@ -5,7 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from jurat_common.calls import DEFAULT_PROJECT
-from jurat_common.columns import Serial, Text
+from jurat_common.columns import Serial, Text, key, required
 from jurat_common.schema import Schema
 
 metadata = sa.MetaData()
@@ -30,11 +30,11 @@ keys = sa.Table(
     sa.Column("serial", Serial, primary_key=True),
     sa.Column("id", Text, nullable=False, unique=True),
     sa.Column("project", Text, nullable=False, index=True),
-    sa.Column("name", Text, nullable=False),
+    required("name", Text),
     sa.Column("secret_hash", Text, nullable=False, unique=True),
-    sa.Column("hint", Text, nullable=False),
-    sa.Column("permissions", Text, nullable=False),
-    sa.Column("created_at_ms", sa.BigInteger, nullable=False),
+    required("hint", Text),
+    required("permissions", Text),
+    required("created_at_ms", sa.BigInteger),
     sa.Column("revoked_at_ms", sa.BigInteger),
 )
 
@@ -42,52 +42,52 @@ keys = sa.Table(
 values = sa.Table(
     "settings_values",
     metadata,
-    sa.Column("project", Text, primary_key=True),
-    sa.Column("repo", Text, primary_key=True),
-    sa.Column("key", Text, primary_key=True),
-    sa.Column("value", sa.LargeBinary, nullable=False),
+    key("project", Text),
+    key("repo", Text),
+    key("key", Text),
+    required("value", sa.LargeBinary),
 )
 
 repositories = sa.Table(
     "settings_repositories",
     metadata,
     sa.Column("serial", Serial, primary_key=True),
-    sa.Column("project", Text, nullable=False),
-    sa.Column("name", Text, nullable=False),
-    sa.Column("member", sa.Boolean, nullable=False),
-    sa.Column("first_seen_at_ms", sa.BigInteger, nullable=False),
+    required("project", Text),
+    required("name", Text),
+    required("member", sa.Boolean),
+    required("first_seen_at_ms", sa.BigInteger),
     sa.UniqueConstraint("project", "name"),
 )
 
 provider_keys = sa.Table(
     "settings_provider_keys",
     metadata,
-    sa.Column("project", Text, primary_key=True),
-    sa.Column("provider", Text, primary_key=True),
-    sa.Column("encrypted_key", sa.LargeBinary, nullable=False),
+    key("project", Text),
+    key("provider", Text),
+    required("encrypted_key", sa.LargeBinary),
 )
 
 # These rows belong to the project `default`, and hold for the whole installation.
 provider_addresses = sa.Table(
     "settings_provider_addresses",
     metadata,
-    sa.Column("project", Text, primary_key=True),
-    sa.Column("provider", Text, primary_key=True),
-    sa.Column("base_url", Text, nullable=False),
-    sa.Column("model", Text, nullable=False),
+    key("project", Text),
+    key("provider", Text),
+    required("base_url", Text),
+    required("model", Text),
 )
 
 # Every saved version of a question or template. Without a document, it undoes the edits before it.
 catalog_versions = sa.Table(
     "settings_catalog_versions",
     metadata,
-    sa.Column("project", Text, primary_key=True),
-    sa.Column("kind", Text, primary_key=True),
-    sa.Column("id", Text, primary_key=True),
+    key("project", Text),
+    key("kind", Text),
+    key("id", Text),
     sa.Column("version", sa.Integer, primary_key=True),
     sa.Column("document", sa.LargeBinary),
-    sa.Column("saved_by", Text, nullable=False),
-    sa.Column("saved_at_ms", sa.BigInteger, nullable=False),
+    required("saved_by", Text),
+    required("saved_at_ms", sa.BigInteger),
 )
 
 SCHEMA = Schema(

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from jurat_common.columns import Text, partial_index
-from jurat_scheduler.tables import flag, key, required, serial, table, text, zero
+from jurat_common.columns import Text, key, partial_index, required
+from jurat_scheduler.tables import flag, serial, table, text, zero
 
 UNGRADED = "tool_calls > 0 AND NOT graded"
 

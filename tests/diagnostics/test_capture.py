@@ -172,3 +172,10 @@ def test_a_reference_is_kept_in_either_order():
     reported, hooked = Frozen(), ValueError()
     assert capture_with_reference(reported, phase="app").id == capture(reported, phase="execution").id
     assert capture(hooked, phase="execution").id == capture_with_reference(hooked, phase="app").id
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n"])
+def test_the_failure_is_the_first_line_without_its_ending(ending):
+    error = RuntimeError(f"no answer{ending}from orders")
+    assert capture(error, phase="execution").failure.message == "RuntimeError: no answer"
+    assert document(error)["message"] == str(error)

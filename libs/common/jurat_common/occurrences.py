@@ -17,7 +17,7 @@ from jurat_common.clock import system_clock
 from jurat_common.errors import JuratError
 from jurat_common.http_responses import attribute, response_of
 from jurat_common.ids import new_id
-from jurat_common.phrasing import shorten
+from jurat_common.phrasing import first_line, shorten
 from jurat_common.redaction import redact, redact_text
 from jurat_common.v1.results_pb2 import Failure, Occurrence
 
@@ -59,7 +59,7 @@ def capture(
         exception = jsondoc.dump(document | {"response": None, "causes": [], "capture": {"omitted": omitted}})
 
     if message is None:
-        headline = document["message"].lstrip().partition("\n")[0]
+        headline = first_line(document["message"])
         if document["type"] == "ValidationError":
             # pydantic's first line only counts the mistakes.
             headline = ": ".join(line.strip().partition(" [type=")[0] for line in document["message"].split("\n")[:3])

@@ -42,3 +42,8 @@ def dollars(cost: float | None) -> str:
 
 def local_time(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(milliseconds / 1_000))
+
+
+def first_line(text: str) -> str:
+    """The first line that is not blank, whatever ends it."""
+    return next(iter(text.lstrip().splitlines()), "").rstrip()

@@ -6,6 +6,7 @@ from typing import Any
 
 from jurat_common import jsondoc, limits
 from jurat_common.errors import InvalidInput
+from jurat_common.phrasing import first_line
 from jurat_common.redaction import redact
 from jurat_common.v1.results_pb2 import Failure
 
@@ -76,5 +77,5 @@ def _cause(exception: dict[str, Any]) -> str:
 
 
 def _headline(message: object) -> str:
-    line = str(message).lstrip()[:_HEADLINE_CHARS].partition("\n")[0]
+    line = first_line(str(message).lstrip()[:_HEADLINE_CHARS])
     return _VARYING.sub(lambda match: match["status"] or "#", line)

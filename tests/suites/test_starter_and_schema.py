@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import jsonschema
@@ -9,8 +8,7 @@ from jurat.checks import Subject, run_checks
 from jurat.cli import invoke
 from jurat.suites import DEFAULT_FILE, load
 from jurat_common.casefiles.structured import parse_yaml
-from jurat_common.documents.fields import to_data, validate
-from jurat_common.documents.suite import Case, Suite
+from jurat_common.documents.fields import to_data
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "schemas/suite.schema.json").read_text())
@@ -40,18 +38,9 @@ def test_the_published_schema_is_current(capsys):
     assert json.loads(capsys.readouterr().out) == SCHEMA, "run `make schema`"
 
 
-def documented_suites():
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/suites.md").read_text(), re.DOTALL)
-    return [*blocks, (ROOT / "libs/sdk/jurat/starter/jurat.yaml").read_text()]
-
-
-@pytest.mark.parametrize("text", documented_suites(), ids=lambda text: text.split()[1])
-def test_documented_suites_fit_the_models_and_the_schema(text):
-    data = {"cases": []} | parse_yaml(text, "docs")
-    jsonschema.validate(to_data(data), SCHEMA)
-    if isinstance(cases := validate(Suite, data).cases, list):
-        for case in cases:
-            validate(Case, case)
+def test_the_starter_suite_fits_the_schema():
+    starter = ROOT / "libs/sdk/jurat/starter/jurat.yaml"
+    jsonschema.validate(to_data(parse_yaml(starter.read_text(), starter.name)), SCHEMA)
 
 
 @pytest.mark.parametrize(

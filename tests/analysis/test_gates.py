@@ -7,7 +7,7 @@ import pytest
 
 from jurat import App, Case, InvalidInput, NotFound, Refused, Suite
 from jurat.cli import exit_codes
-from jurat.results import as_json
+from jurat.values import as_json
 from tests.support.standin import HttpError
 
 

@@ -8,7 +8,8 @@ import pytest
 import jurat
 from jurat.client.options import overrides
 from jurat.client.origin import find_origin
-from jurat.results import Evaluation, Paged, from_message
+from jurat.results import Evaluation
+from jurat.values import Paged, from_message
 from jurat_common.v1 import evaluations_pb2
 
 

@@ -1,37 +1,9 @@
 """Breakdowns, comparisons, gates and calibration as immutable values, named as in their JSON. Rates are fractions."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, overload
 
-from google.protobuf.message import Message
-
-from jurat.results import Cost, Paged, PassRate, Value, from_message
-from jurat_common import wire
-
-
-class Listed(Paged[Value]):
-    """A list that is held as compact messages, and makes each value when it is asked for."""
-
-    def __init__(self, kind: type[Value], messages: Sequence[Message]) -> None:
-        super().__init__(lambda: (from_message(kind, message) for message in messages))
-        self._kind = kind
-        self._messages = messages
-
-    def __len__(self) -> int:
-        return len(self._messages)
-
-    @overload
-    def __getitem__(self, index: int) -> Value: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Value]: ...
-    def __getitem__(self, index: int | slice) -> Value | Sequence[Value]:
-        if isinstance(index, slice):
-            return [from_message(self._kind, message) for message in self._messages[index]]
-        return from_message(self._kind, self._messages[index])
-
-    def as_json(self) -> Iterator[dict[str, Any]]:
-        return map(wire.to_json, self._messages)
+from jurat.results import Cost, PassRate
+from jurat.values import Listed
 
 
 @dataclass(frozen=True, kw_only=True)

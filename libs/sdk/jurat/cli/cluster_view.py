@@ -6,7 +6,7 @@ from itertools import islice
 from jurat.cli.output import Output, Styled
 from jurat.client import Client
 from jurat.client.facts import Cluster, Effect, Period
-from jurat.results import as_json
+from jurat.values import as_json
 from jurat_common.phrasing import local_time, one_line, percent, plural
 
 ROWS = 100

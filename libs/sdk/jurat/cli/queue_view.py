@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from jurat.cli.output import Output, Styled
 from jurat.client.queue import Backfill, Breaker, Enqueued, QueuedRun, QueueOverview
-from jurat.results import as_json
+from jurat.values import as_json
 from jurat_common.durations import format_elapsed
 from jurat_common.phrasing import dollars, local_time, plural
 

@@ -11,7 +11,8 @@ from jurat.cli.analysis_view import breakdown_facts, print_breakdown, print_fact
 from jurat.cli.attempt_view import attempt_name, print_failure
 from jurat.cli.output import Output, Styled
 from jurat.client import Client
-from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting, as_json
+from jurat.results import Attempt, Counts, Evaluation, PassRate, Setting
+from jurat.values import as_json
 from jurat_common import limits
 from jurat_common.durations import format_duration, format_elapsed
 from jurat_common.errors import Unavailable

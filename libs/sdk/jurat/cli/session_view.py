@@ -16,7 +16,7 @@ from jurat.client.session_results import (
     SessionEvaluation,
     SessionEvent,
 )
-from jurat.results import as_json
+from jurat.values import as_json
 from jurat_common.phrasing import dollars, local_time, one_line, plural
 
 _GRADE_STYLES = {"pass": "good", "warn": "warn", "fail": "bad"}

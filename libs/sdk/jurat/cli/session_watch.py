@@ -31,7 +31,7 @@ def watch(out: Output, folder: Path | None, since: str, interval: str, once: boo
         from jurat.cli.upload_view import report_upload
         from jurat.hooks.uploads import Failure
         from jurat.hooks.watching import Watcher, codex_folder
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         folder = folder or codex_folder()
         if not folder.is_dir():

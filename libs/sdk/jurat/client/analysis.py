@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from jurat.analysis_results import Calibration, CaseChange, Comparison, Disagreement, Listed
+from jurat.analysis_results import Calibration, CaseChange, Comparison, Disagreement
 from jurat.client import baselines
 from jurat.client.baselines import Exported, Reference, Stored
-from jurat.results import from_message
+from jurat.values import Listed, from_message
 from jurat_common import comparison, limits
 from jurat_common.v1 import analysis_pb2 as pb
 

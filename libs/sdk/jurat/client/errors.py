@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from jurat.client import Client
-from jurat.results import Failure, Occurrence, from_message
+from jurat.results import Failure, Occurrence
+from jurat.values import from_message
 from jurat_common import limits
 from jurat_common.errors import Unavailable
 from jurat_common.v1 import errors_pb2 as pb

@@ -8,9 +8,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from jurat.analysis_results import Breakdown, FlakyCase, Listed, Mark
+from jurat.analysis_results import Breakdown, FlakyCase, Mark
 from jurat.client.options import Duration, Listener, milliseconds, names
-from jurat.results import Attempt, Evaluation, Occurrence, Paged, from_message
+from jurat.results import Attempt, Evaluation, Occurrence
+from jurat.values import Listed, Paged, from_message
 from jurat_common import limits, wire
 from jurat_common.errors import InvalidInput, Refused, Unavailable
 from jurat_common.v1 import analysis_pb2, errors_pb2, evaluations_pb2, results_pb2

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jurat.client import Client
-from jurat.results import from_message
+from jurat.values import from_message
 from jurat_common import limits
 from jurat_common.v1 import guidelines_pb2 as pb
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from jurat.client import Client
 from jurat.client.facts import Cluster
 from jurat.client.instruction_files import InstructionFile, find_instruction_file
-from jurat.results import from_message
+from jurat.values import from_message
 from jurat_common.v1 import guidelines_pb2 as pb
 
 

@@ -7,7 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from jurat.client.options import Listener
-from jurat.results import Attempt, Evaluation, Progress, from_message
+from jurat.results import Attempt, Evaluation, Progress
+from jurat.values import from_message
 from jurat_common.durations import format_duration
 from jurat_common.errors import JuratError, Unavailable
 from jurat_common.v1.errors_pb2 import ReportErrorsRequest

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jurat.client import Client
-from jurat.results import Failure, from_message
+from jurat.results import Failure
+from jurat.values import from_message
 from jurat_common.v1 import queue_pb2 as pb
 
 

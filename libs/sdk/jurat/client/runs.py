@@ -15,7 +15,8 @@ from jurat.client.origin import find_origin
 from jurat.client.progress import follow
 from jurat.hosting.engine_process import expect_judging
 from jurat.reports import files
-from jurat.results import Evaluation, Preview, from_message
+from jurat.results import Evaluation, Preview
+from jurat.values import from_message
 from jurat_common.errors import InvalidInput, JuratError, Refused
 from jurat_common.jsondoc import clean_text
 from jurat_common.v1 import analysis_pb2, evaluations_pb2, results_pb2, suites_pb2

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from jurat.client.options import Listener, names
 from jurat.client.session_results import AddedSession, Session, SessionEvaluation, SessionEvent, TrendPoint
-from jurat.results import from_message
+from jurat.values import from_message
 from jurat_common import jsondoc, limits, wire
 from jurat_common.errors import InvalidInput, JuratError, Unavailable
 from jurat_common.ids import new_id

@@ -23,7 +23,7 @@ def command(out: Output, evaluation_id: str, everything: bool) -> None:
     """Compare the judge with the cases' `label` and with marks made in the Studio. ID defaults to `last`."""
     with Client(create=False) as client:
         from jurat.cli.analysis_view import SHOWN
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         found = client.calibrate(evaluation_id)
     if not found.labelled and found.unjudged:

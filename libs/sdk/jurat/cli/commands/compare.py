@@ -21,7 +21,7 @@ def command(out: Output, base: str, new: str, everything: bool, markdown: str | 
     with Client(create=False) as client:
         from jurat.cli.analysis_view import SHOWN, print_comparison
         from jurat.reports import files
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         comparison = client.compare(base, new)
     if markdown is not None:

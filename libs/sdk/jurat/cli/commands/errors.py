@@ -7,7 +7,7 @@ import click
 from jurat.cli.error_view import place_of, print_occurrence
 from jurat.cli.output import Output, Styled, reports
 from jurat.client import Client
-from jurat.results import as_json
+from jurat.values import as_json
 from jurat_common.phrasing import local_time, plural
 
 _STYLES = {"open": "warn", "resolved": "good", "came_back": "bad"}

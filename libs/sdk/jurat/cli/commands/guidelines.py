@@ -7,7 +7,7 @@ import click
 from jurat.cli import cluster_view
 from jurat.cli.output import Output, Styled, reports
 from jurat.client import Client
-from jurat.results import as_json
+from jurat.values import as_json
 from jurat_common.checkouts import repository_in
 from jurat_common.phrasing import plural
 

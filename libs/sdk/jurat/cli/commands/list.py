@@ -23,7 +23,7 @@ def command(out: Output, limit: int, statuses: tuple[str, ...], **filters: str |
     """List evaluations, newest first."""
     with Client(create=False) as client:
         from jurat.cli.report import brief_pass_rate, styled_status
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         chosen = {name: value for name, value in filters.items() if value}
         found = list(itertools.islice(client.evaluations.list(statuses=statuses, **chosen), limit + 1))

@@ -20,7 +20,7 @@ def command(out: Output, limit: int) -> None:
         return
     with Client(create=False) as client:
         from jurat.cli.queue_view import print_queue
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         overview = client.queue.overview()
         listed = {state: tuple(itertools.islice(client.queue.runs(state), limit)) for state in _LISTED}

@@ -39,7 +39,7 @@ def _preview(out: Output, files: tuple[str, ...], app: str | None, options: dict
     out.shield()
     with Client(create=False) as client:
         from jurat.cli.report import setting_rows, setting_value
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         preview = client.preview(*files, app=app, **options)
     document = as_json(preview)

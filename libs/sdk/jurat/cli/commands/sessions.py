@@ -47,7 +47,7 @@ def add(out: Output, paths: tuple[str, ...], repo: str, live: bool) -> int:
     """
     with Client() as client:
         from jurat.client.session_results import AddedSession
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         outcomes = list(client.sessions.add_each(paths, repo=repo, live=live))
     added = [outcome for outcome in outcomes if isinstance(outcome, AddedSession)]
@@ -89,7 +89,7 @@ def list_(out: Output, limit: int, repo: str, author: str, grades: tuple[str, ..
     """List sessions with their scores, the last added first. `!` marks a mean that holds a failed question."""
     with Client(create=False) as client:
         from jurat.cli.session_view import print_table
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         listed = client.sessions.list(repo=repo, author=author, grades=grades, search=search)
         found = list(itertools.islice(listed, limit + 1))
@@ -112,7 +112,7 @@ def show(out: Output, session_id: str, transcript: bool, around: int | None) -> 
     """Show a session with its verdicts and retrospective. ID may also be that of one of its evaluations."""
     with Client(create=False) as client:
         from jurat.cli.session_view import print_events, report_session
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         session = client.sessions.get(session_id)
         if not (transcript or around):
@@ -137,7 +137,7 @@ def evaluate(out: Output, session_id: str, judge: str, queued: bool) -> int:
     with interruptible(), Client(create=False) as client:
         from jurat.cli.queue_view import report_enqueued
         from jurat.cli.session_view import print_evaluation
-        from jurat.results import as_json
+        from jurat.values import as_json
 
         if queued:
             report_enqueued(out, client.queue.enqueue(session_id, judge=judge))

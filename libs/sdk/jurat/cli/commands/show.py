@@ -52,7 +52,8 @@ def command(
 
 def _show_case(out: Output, client: Client, evaluation: Evaluation, case: str) -> None:
     from jurat.cli.attempt_view import print_attempt
-    from jurat.results import Occurrence, from_message
+    from jurat.results import Occurrence
+    from jurat.values import from_message
     from jurat_common.v1.errors_pb2 import GetErrorRequest
 
     if not any(client.evaluations.attempts(evaluation.id, view="summary", case=case, page_size=1)):

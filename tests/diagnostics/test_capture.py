@@ -1,7 +1,6 @@
 import dataclasses
 import http.server
 import json
-import threading
 import urllib.request
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from jurat_common import jsondoc, limits
 from jurat_common.occurrences import capture, capture_with_reference
 from jurat_common.redaction import MARKER
+from tests.support.servers import http_server
 
 KEY = "sk-" + "planted0Key1For2Tests3"
 BODY = {"error": {"message": f"bad key {KEY}", "max_tokens": 5}}
@@ -83,10 +83,8 @@ def refusing_url():
         def log_message(self, *arguments):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Refuses) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with http_server(Refuses) as server:
+        yield server.url
 
 
 async def by_openai(url):

@@ -4,10 +4,9 @@ import gzip
 import io
 import json
 import resource
-import threading
 import tracemalloc
 import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -16,6 +15,7 @@ from jurat_common.documents.fields import Mistake, validate
 from jurat_common.documents.suite import Case
 from jurat_common.errors import TooLarge
 from jurat_common.limits import MIB
+from tests.support.servers import http_server
 
 HUGE = 2_000 * MIB
 
@@ -129,10 +129,8 @@ def bomb():
             self.end_headers()
             self.wfile.write(body)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with http_server(Handler) as server:
+        yield server.url
 
 
 APP = """

@@ -1,4 +1,4 @@
-"""Private PostgreSQL and NATS servers on free loopback ports."""
+"""Private HTTP, PostgreSQL and NATS servers on free loopback ports."""
 
 import os
 import shutil
@@ -6,7 +6,10 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import psycopg
@@ -30,6 +33,18 @@ def wait_until(condition, what, seconds=60):
 def accepts_connections(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def http_server(handler):
+    """Answers on threads, at its `url`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def postgres_program(name):

@@ -1,11 +1,11 @@
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from jurat_common.v1 import models_pb2, results_pb2
+from tests.support.servers import http_server
 from tests.support.worker_bench import everything_in
 
 
@@ -34,13 +34,11 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
+    with http_server(Handler) as server:
+        server.seen = []
         server.answer = lambda request: request.reply({"answer": "ok"})
         server.handle_error = lambda *_: None
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_a_conversation_is_sent_by_template_and_read_by_paths_on_one_connection(bench, server):

@@ -52,6 +52,23 @@ def test_folder_with_the_users_files_keeps_its_mode_and_hides_only_the_store(tmp
     assert {"/jurat.db*", "/secret.key"} <= set(ignored)
 
 
+@pytest.mark.parametrize("rules", [b"", b"*.log", b"# caf\xe9\r\n*\r\n!*.key\r\n!*.txt\r\n"])
+def test_folder_with_its_own_gitignore_keeps_its_rules_and_hides_the_store(tmp_path, rules):
+    (tmp_path / ".gitignore").write_bytes(rules)
+    for name in ("notes.txt", "jurat.db", "jurat.db-wal", "secret.key"):
+        (tmp_path / name).touch()
+
+    prepare_home(tmp_path)
+    prepare_home(tmp_path)
+
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=tmp_path, text=True)
+    assert set(seen.split()) - {".gitignore"} == {"notes.txt"}
+    written = (tmp_path / ".gitignore").read_bytes()
+    assert written.startswith(rules)
+    assert written.count(b"/secret.key") == 1
+
+
 def test_engine_is_private_and_leaves_nothing_running(tmp_path, capfd):
     home = tmp_path / ".jurat"
     with engine_at(home) as engine:

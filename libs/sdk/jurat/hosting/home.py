@@ -2,13 +2,12 @@
 
 import errno
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from jurat_common.errors import Refused
 
 FOLDER_NAME = ".jurat"
-_OWN_FILES = "/.gitignore\n/engines/\n/jurat.db*\n/reported-errors/\n/secret.key\n"
+_OWN_FILES = (b"/engines/", b"/jurat.db*", b"/reported-errors/", b"/secret.key")
 
 
 def find_home(folder: str | None = None) -> Path:
@@ -28,8 +27,10 @@ def prepare_home(home: Path) -> None:
         dedicated = not any(home.iterdir())
         if dedicated and _is_own_folder(home):
             home.chmod(0o700)
-        with suppress(FileExistsError):
-            _write_new(home / ".gitignore", "*\n" if dedicated else _OWN_FILES)
+        try:
+            _write_new(home / ".gitignore", _lines([b"*"] if dedicated else [b"/.gitignore", *_OWN_FILES]))
+        except FileExistsError:
+            _ignore_own_files(home / ".gitignore")
         if not os.access(home, os.W_OK):
             cause = errno.EROFS if os.statvfs(home).f_flag & os.ST_RDONLY else errno.EACCES
             raise OSError(cause, os.strerror(cause))
@@ -37,8 +38,21 @@ def prepare_home(home: Path) -> None:
         raise unwritable(home, error) from error
 
 
-def _write_new(path: Path, text: str) -> None:
-    file = path.open("x")
+def _ignore_own_files(path: Path) -> None:
+    """The rules go last, where they outrank the user's, which stay as they are."""
+    text = path.read_bytes()
+    rules = text.splitlines()
+    if rules != [b"*"] and (missing := [rule for rule in _OWN_FILES if rule not in rules]):
+        with path.open("ab") as file:
+            file.write(_lines(missing if text.endswith(b"\n") else [b"", *missing]))
+
+
+def _lines(rules: list[bytes]) -> bytes:
+    return b"".join(rule + b"\n" for rule in rules)
+
+
+def _write_new(path: Path, text: bytes) -> None:
+    file = path.open("xb")
     try:
         with file:
             file.write(text)

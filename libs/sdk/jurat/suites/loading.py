@@ -42,6 +42,9 @@ class _Source:
     def refusal(self, mistake: Mistake) -> InvalidInput:
         return mistake.at(f"{shown(self.path)}:{self.line_of(mistake.place)}")
 
+    def path_of(self, cases: CaseFile) -> Path:
+        return self.path.parent / os.path.expanduser(cases.file)
+
     def function(self, reference: str) -> Function:
         found: Function = modules.resolve(reference, self.path.parent)
         if not callable(found):
@@ -151,7 +154,8 @@ class _Loader:
             spool = Spool(_encode_cases(source, encoder))
             message = encoder.finish()
             plan = Plan(encoder.definition, app, target, encoder.functions)
-            self._loaded(app).suites.append(LoadedSuite(message, str(source.path), spool, plan))
+            case_file = str(source.path_of(suite.cases)) if isinstance(suite.cases, CaseFile) else ""
+            self._loaded(app).suites.append(LoadedSuite(message, str(source.path), spool, plan, case_file))
         except Mistake as mistake:
             raise source.refusal(mistake) from mistake.__cause__
 
@@ -225,7 +229,7 @@ def _encode_cases(source: _Source, encoder: SuiteEncoder) -> Iterator[suites_pb2
 
     from jurat_common.casefiles import read_cases
 
-    path = source.path.parent / os.path.expanduser(cases.file)
+    path = source.path_of(cases)
     name = shown(path)
     if not path.is_file():
         raise modules.no_such_file(path).under("cases")

@@ -13,14 +13,14 @@ import click
 from jurat.cli.output import Output, Styled, reports
 from jurat.hosting.engine_process import EngineProcess, start_engine
 from jurat.hosting.home import find_home
-from jurat_common.errors import Refused
+from jurat_common.errors import InvalidInput, Refused, TooLarge
 
 if TYPE_CHECKING:
     from jurat.client.connection import Connection
-    from jurat.worker import Worker
+    from jurat.worker.reloading import ReloadingWorker
 
 _USUAL_PORT = 7420
-_CHECK_SECONDS = 1.0
+_CHECK_SECONDS = 0.5
 
 
 @click.command("studio")
@@ -31,7 +31,8 @@ _CHECK_SECONDS = 1.0
 def command(out: Output, files: tuple[Path, ...], port: int | None, browse: bool) -> None:
     """Open the Studio on this folder's evaluations, signed in, until Ctrl-C.
 
-    The apps in FILE... get a worker, so that they can be run, resumed and regraded from the browser.
+    The apps in FILE... get a worker, so that they can be run, resumed and regraded from the browser. They are
+    loaded again when a suite, a file of cases or the app's code is edited.
     """
     home = find_home()
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -45,7 +46,8 @@ def command(out: Output, files: tuple[Path, ...], port: int | None, browse: bool
         connection.call(GetIdentityRequest())
         stopped = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-        worker, apps = _start_worker(stack, connection, files) if files else (None, [])
+        worker = _start_worker(stack, connection, files) if files else None
+        apps = worker.apps if worker else []
 
         link = f"{engine.url}/signin#key={engine.api_key}"
         out.line(Styled(f"The Studio is at {link}", "bold"))
@@ -60,7 +62,7 @@ def command(out: Output, files: tuple[Path, ...], port: int | None, browse: bool
             _open_browser(stack, home, link)
         while not stopped.wait(_CHECK_SECONDS):
             if worker:
-                worker.check()
+                _follow_edits(out, worker)
 
 
 def _start_engine(home: Path, port: int | None) -> EngineProcess:
@@ -72,18 +74,25 @@ def _start_engine(home: Path, port: int | None) -> EngineProcess:
         raise Refused(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}", field="port") from error
 
 
-def _start_worker(stack: ExitStack, connection: "Connection", files: tuple[Path, ...]) -> tuple["Worker", list[str]]:
-    from jurat.client.origin import find_origin
+def _start_worker(stack: ExitStack, connection: "Connection", files: tuple[Path, ...]) -> "ReloadingWorker":
     from jurat.client.runs import DEFAULT_ENVIRONMENT
-    from jurat.suites import load
-    from jurat.worker import Worker
+    from jurat.worker.reloading import ReloadingWorker
 
-    apps = load(files)
-    origin = find_origin(files[0].absolute().parent)
-    worker = Worker(connection, apps, environment=DEFAULT_ENVIRONMENT, exclusive=False, origin=origin)
-    stack.callback(worker.stop, drain=False)
-    worker.start()
-    return worker, [app.name for app in apps]
+    worker = ReloadingWorker(connection, files, DEFAULT_ENVIRONMENT)
+    stack.callback(worker.stop)
+    worker.load()
+    return worker
+
+
+def _follow_edits(out: Output, worker: "ReloadingWorker") -> None:
+    worker.check()
+    if worker.is_due():
+        try:
+            worker.load()
+        except (InvalidInput, TooLarge) as error:
+            out.note(f"Nothing can run until this is put right: {error.message}")
+        else:
+            out.note(f"Reloaded: {', '.join(worker.apps)}")
 
 
 def _open_browser(stack: ExitStack, home: Path, link: str) -> None:

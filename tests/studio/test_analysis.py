@@ -1,8 +1,11 @@
 from playwright.sync_api import expect
 
+from jurat import App, Suite
+from jurat_common import limits
 from jurat_common.v1.analysis_pb2 import CompareEvaluationsRequest
+from jurat_common.v1.evaluations_pb2 import CancelEvaluationRequest, StartEvaluationRequest
 from jurat_gateway.studio.formats import points
-from tests.support.studio_seed import VAGUE
+from tests.support.studio_seed import VAGUE, ended
 
 
 def test_compare_gives_the_paired_difference_and_lists_regressions_first(seeded, browse):
@@ -49,3 +52,30 @@ def test_calibration_lists_each_disagreement_with_the_judges_reason(seeded, brow
     expect(first).to_contain_text("sends the user elsewhere")
     first.get_by_role("link", name="Try another wording").click()
     expect(page.get_by_label("Criterion")).to_have_value("Answers the question that was asked.")
+
+
+def test_old_evaluations_can_be_chosen_and_are_compared_with_the_run_before_in_their_environment(studio, browse):
+    project = studio.new_project()
+    app = App("echo", run=lambda input: input, suites=[Suite(id="s", checks=[{"equals": "a"}], cases=[{"input": "a"}])])
+
+    def run(environment):
+        started = project.call(StartEvaluationRequest(app="echo", environment=environment)).evaluation
+        return ended(project, started.id).id
+
+    with project.worker(app, environment="staging"), project.worker(app, environment="production"):
+        base, _, new = map(run, ("staging", "production", "staging"))
+    for _ in range(limits.DEFAULT_PAGE_SIZE):
+        later = project.call(StartEvaluationRequest(app="echo", environment="staging")).evaluation
+        project.call(CancelEvaluationRequest(id=later.id))
+
+    page = browse(project)
+    page.goto(f"/compare?new={new}")
+    expect(page.get_by_label("Base")).to_have_value(base)
+    page.goto("/calibration")
+    for _ in range(2):
+        with page.expect_navigation():
+            page.get_by_role("link", name="List older evaluations").click()
+    chooser = page.get_by_label("Evaluation", exact=True)
+    expect(chooser).to_have_value(later.id)
+    chooser.select_option(base)
+    expect(page.get_by_role("link", name=base)).to_be_visible()

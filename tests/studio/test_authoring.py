@@ -194,3 +194,14 @@ DATA = st.recursive(
 @settings(deadline=None)
 def test_written_yaml_is_read_back_unchanged(data):
     assert jsondoc.dump(to_data(parse_yaml(write_yaml([data]), "file"))) == jsondoc.dump([data])
+
+
+def test_a_deleted_suite_leaves_its_evaluations(project, browse):
+    author(project, {"id": "hi", "input": "hi"}, checks=[{"equals": "HI"}])
+    evaluation = evaluate(project, "shout", suites=["polite"])
+    page = browse(project)
+    page.goto(SUITE)
+    page.get_by_role("button", name="Delete").click()
+    expect(page.locator("#toasts")).to_contain_text("Suite deleted")
+    assert project.fetch(SUITE).status == 404
+    assert project.fetch(f"/evaluations/{evaluation.id}/attempts/0").status == 200

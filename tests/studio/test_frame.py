@@ -108,6 +108,36 @@ def test_another_projects_evaluation_reads_as_an_unknown_one(studio, seeded):
     assert other.text.replace(seeded.failed.id, "ev_unknown") == unknown.text
 
 
+def test_a_tab_that_was_left_open_does_not_change_the_project_of_a_later_sign_in(studio, browse):
+    first, second = studio.new_project(), studio.new_project()
+    page = browse(first)
+    page.goto("/settings")
+    page.request.post("/signin", form={"key": second.api_key}, headers={"origin": studio.url})
+    page.get_by_label("Repetitions").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(f"you have since signed in to {second.name}")
+    assert 'value="3"' not in first.fetch("/settings").text + second.fetch("/settings").text
+
+
+def test_a_link_asks_before_it_signs_in_to_another_project(studio, seeded, browse):
+    page, link = browse(seeded), f"/signin#key={studio.admin.api_key}"
+    page.agrees = False
+    with page.expect_event("dialog"):
+        page.goto(link)
+    page.goto("/")
+    expect(page.locator(".who strong")).to_have_text("travel")
+    page.agrees = True
+    page.goto(link)
+    expect(page.locator(".who strong")).to_have_text("default")
+
+
+def test_the_accessibility_check_finds_a_serious_fault(browse, assert_accessible):
+    page = browse()
+    page.set_content('<html lang="en"><title>Faint</title><p style="color: #ddd">Faint text</p><button></button>')
+    with pytest.raises(AssertionError, match=r"button-name.*color-contrast"):
+        assert_accessible(page)
+
+
 def test_a_reader_cannot_post(studio, seeded):
     reader = {"authorization": f"Bearer {seeded.new_key(['studio:read'])}"}
     home = f"/evaluations/{seeded.erred.id}"

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
-from jurat_common import jsondoc
+from jurat_common import jsondoc, limits
+from jurat_common.v1.repositories_pb2 import SetMembershipRequest
 from jurat_common.v1.settings_pb2 import UpdateSettingsRequest
 from tests.support.session_seed import BILLING, REQUESTS, SHOP, add_session, evaluate_session, judge, transcript
 from tests.support.studio import read_json_value
@@ -79,3 +80,26 @@ def test_a_shortened_transcript_states_its_coverage(studio, studio_vendor):
     session = add_session(project, commands=[(f"cat {number}", "line\n" * 300) for number in range(20)])
     page = project.fetch(f"/sessions/{evaluate_session(project, session)}").text
     assert re.search(r"The judge read \d+ of 43 events and \d+ of 20 tool calls whole", page)
+
+
+def test_a_session_is_deleted_only_after_a_yes(studio, browse):
+    project = studio.new_project()
+    doomed, kept = (f"/sessions/{add_session(project, request)}" for request in ("Doomed", "Kept"))
+    page = browse(project)
+    page.goto(doomed)
+    page.agrees = False
+    page.get_by_role("button", name="Delete").click()
+    assert project.fetch(doomed).status == 200
+    page.agrees = True
+    page.get_by_role("button", name="Delete").click()
+    expect(page.locator("#toasts")).to_contain_text("Session deleted")
+    assert (project.fetch(doomed).status, project.fetch(kept).status) == (404, 200)
+
+
+def test_the_filters_offer_every_repository(studio):
+    project = studio.new_project()
+    names = [f"github.com/acme/r{number}" for number in range(limits.DEFAULT_PAGE_SIZE + 1)]
+    for name in names:
+        project.call(SetMembershipRequest(repo=name, member=True))
+    for address in ("/sessions?q=x", "/sessions/scores", "/guidelines?promoted=yes"):
+        assert re.findall(r'<option value="(github[^"]+)', project.fetch(address).text) == sorted(names), address

@@ -88,6 +88,16 @@ def test_the_runner_offers_configured_vendors_and_saves_all_or_nothing(studio, b
     assert saved(project) == chosen | {"facts.embeddings": "openai"}
 
 
+def test_a_vendors_saved_key_is_removed(studio, browse):
+    project = studio.new_project()
+    assert project.fetch("/settings/providers/cohere/key", {"api_key": f"cohere-{KEY}"}).status == 303
+    page = browse(project)
+    page.goto("/settings/providers")
+    page.get_by_role("button", name="Remove key").click()
+    expect(page.locator("#provider-cohere")).to_contain_text("Not set up")
+    assert page.questions == ["Remove the saved key of cohere?"]
+
+
 def test_repository_controls_save_at_once_and_members_follow_the_project(studio, browse):
     project = studio.new_project()
     for repo in (SHOP, BILLING):
@@ -127,11 +137,25 @@ def test_turning_on_automatic_evaluation_says_how_many_sessions_and_what_they_co
     project.call(repositories_pb2.SetMembershipRequest(repo=SHOP, member=True))
     page = browse(project)
     page.goto("/settings/repositories")
-    page.get_by_label("Automatic evaluation for the project").check()
+    switch = page.get_by_label("Automatic evaluation for the project")
+    page.agrees = False
+    switch.click()
+    expect(switch).not_to_be_checked()
+    assert re.search(r"2 earlier sessions; estimated cost \$\d.* at most \$25.00 a day", page.questions.pop())
+    assert saved(project) == {}
+
+    page.agrees = True
+    switch.check()
     expect(
         page.locator("main, #toasts").get_by_text(re.compile(r"2 earlier sessions; estimated cost \$\d"))
     ).to_be_visible()
     wait_until(lambda: sum(call.kind == "retrospective" for call in studio_vendor.calls) == 2, "the backfill")
+
+    page.agrees = False
+    membership = page.get_by_label(f"{BILLING} is a member")
+    membership.click()
+    expect(membership).not_to_be_checked()
+    assert "1 earlier session;" in page.questions[-1]
 
 
 def test_a_question_is_versioned_and_an_outdated_edit_is_refused(studio, browse):

@@ -96,6 +96,7 @@ def _filters(request: pb.ListEvaluationsRequest) -> list[sa.ColumnElement[bool]]
         (cursor is not None, evaluations.c.pk <= (cursor or 0)),
         (request.statuses, evaluations.c.status.in_(list(request.statuses))),
         (request.environment, evaluations.c.environment == request.environment),
+        (request.before_ms, evaluations.c.created_at < request.before_ms),
         (request.branch, evaluations.c.branch == request.branch),
         (request.app, of_evaluation.where(suites.c.app == request.app)),
         (request.suite, of_evaluation.where(suites.c.suite_id == request.suite)),

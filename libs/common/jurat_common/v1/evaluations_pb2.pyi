@@ -864,12 +864,15 @@ class ListEvaluationsRequest(_Request[ListEvaluationsResponse]):
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     BRANCH_FIELD_NUMBER: _builtins.int
     SUITE_FIELD_NUMBER: _builtins.int
+    BEFORE_MS_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     page_token: _builtins.str
     app: _builtins.str
     environment: _builtins.str
     branch: _builtins.str
     suite: _builtins.str
+    before_ms: _builtins.int
+    """Only those that were created before this time."""
     @_builtins.property
     def statuses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -882,10 +885,11 @@ class ListEvaluationsRequest(_Request[ListEvaluationsResponse]):
         environment: _builtins.str = ...,
         branch: _builtins.str = ...,
         suite: _builtins.str = ...,
+        before_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "branch", b"branch", "environment", b"environment", "page_size", b"page_size", "page_token", b"page_token", "statuses", b"statuses", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "before_ms", b"before_ms", "branch", b"branch", "environment", b"environment", "page_size", b"page_size", "page_token", b"page_token", "statuses", b"statuses", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

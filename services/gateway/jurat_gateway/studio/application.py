@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from jurat_common.errors import InvalidInput, JuratError, NotFound, PermissionDenied, Unauthenticated
+from jurat_common.errors import Conflict, InvalidInput, JuratError, NotFound, PermissionDenied, Unauthenticated
 from jurat_common.logs import public_error
 from jurat_gateway.entry import Gateway
 from jurat_gateway.exchange import App
@@ -70,6 +70,10 @@ async def _admit(visit: Visit, public: bool) -> None:
     await visit.sign_in(
         await (gateway.admit_bearer(authorization) if bearer else gateway.admit(guards.key_in_cookie(request)))
     )
+    # Tabs share the cookie, so a page that was left open would read and change the project of a later sign-in.
+    shown, project = unquote(request.headers.get("x-project", "")), visit.access.caller.project
+    if shown and shown != project:
+        raise Conflict(f"this page shows the project {shown}, but you have since signed in to {project}. Reload it.")
     if request.method != "POST" and not visit.can("studio:read"):
         raise PermissionDenied("the Studio needs a key with the permission studio:read")
 

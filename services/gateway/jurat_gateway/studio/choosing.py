@@ -1,20 +1,49 @@
-"""The evaluations that a page offers to analyse."""
+"""What a page offers to choose from: evaluations, apps and repositories."""
 
+from dataclasses import dataclass
+
+from jurat_common import limits
 from jurat_common.v1.evaluations_pb2 import Evaluation, GetEvaluationRequest, ListEvaluationsRequest
+from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest
+from jurat_common.v1.suites_pb2 import App, ListAppsRequest
 from jurat_gateway.studio.visit import Visit
 
 ENDED = ("passed", "failed", "error", "timed_out", "cancelled", "over_budget")
 
 
-async def ended_evaluations(visit: Visit) -> list[Evaluation]:
-    return list((await visit.call(ListEvaluationsRequest(statuses=ENDED))).evaluations)
+@dataclass
+class Offer:
+    """A page of evaluations, with those that were chosen from elsewhere. `older` is the token of the next page."""
+
+    evaluations: list[Evaluation]
+    older: str
+
+    def include(self, evaluation: Evaluation) -> Evaluation:
+        if all(each.id != evaluation.id for each in self.evaluations):
+            self.evaluations.append(evaluation)
+        return evaluation
 
 
-async def choose_evaluation(visit: Visit, parameter: str, offered: list[Evaluation]) -> Evaluation | None:
-    """The one that the address names, which joins `offered` if it is not among them."""
+async def offer_evaluations(visit: Visit, statuses: tuple[str, ...] = ENDED) -> Offer:
+    request = ListEvaluationsRequest(
+        app=visit.query("app"), statuses=statuses, page_size=50, page_token=visit.query("older")
+    )
+    listed = await visit.call(request)
+    return Offer(list(listed.evaluations), listed.next_page_token)
+
+
+async def choose_evaluation(visit: Visit, parameter: str, offer: Offer) -> Evaluation | None:
+    """The one that the address names."""
     if not visit.query(parameter):
         return None
-    chosen = (await visit.call(GetEvaluationRequest(id=visit.query(parameter)))).evaluation
-    if all(each.id != chosen.id for each in offered):
-        offered.append(chosen)
-    return chosen
+    return offer.include((await visit.call(GetEvaluationRequest(id=visit.query(parameter)))).evaluation)
+
+
+async def every_app(visit: Visit, name: str = "") -> list[App]:
+    request = ListAppsRequest(name=name, page_size=limits.PAGE_SIZE)
+    return [app async for page in visit.pages(request) for app in page.apps]
+
+
+async def repository_names(visit: Visit) -> list[str]:
+    request = ListRepositoriesRequest(page_size=limits.PAGE_SIZE)
+    return [repository.name async for page in visit.pages(request) for repository in page.repositories]

@@ -6,7 +6,7 @@ it names. What was typed stays in the form.
 """
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -70,6 +70,16 @@ class Visit:
     async def call(self, request: contracts.Request[contracts.Response]) -> contracts.Response:
         return await self.access.call(request)
 
+    async def pages(self, request: contracts.Request[contracts.Response]) -> AsyncIterator[contracts.Response]:
+        """Every page of a list call."""
+        following: Any = request
+        while True:
+            page = await self.call(following)
+            yield page
+            following.page_token = page.next_page_token
+            if not following.page_token:
+                return
+
     def can(self, permission: str) -> bool:
         """Whether to show a control. The call behind it is checked again."""
         return permission in self._allowed
@@ -126,6 +136,10 @@ class Visit:
     @property
     def scripted(self) -> bool:
         return "x-studio" in self.request.headers
+
+    def ask(self, question: str) -> Response:
+        """Put a question before a post changes anything. After a yes, the form comes again with `confirmed`."""
+        return JSONResponse({"question": question})
 
     def done(self, notice: str = "", *, go: str = "") -> Response:
         """End a post: show the notice, and go to another page or else refresh this one in place."""

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from jurat_common.errors import Refused
 from jurat_common.v1.analysis_pb2 import CalibrateRequest
-from jurat_gateway.studio.choosing import choose_evaluation, ended_evaluations
+from jurat_gateway.studio.choosing import choose_evaluation, offer_evaluations
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -12,8 +12,8 @@ routes = Routes()
 
 @routes.get("/calibration")
 async def calibration(visit: Visit) -> Response:
-    recent = await ended_evaluations(visit)
-    evaluation = await choose_evaluation(visit, "evaluation", recent) or next(iter(recent), None)
+    offer = await offer_evaluations(visit)
+    evaluation = await choose_evaluation(visit, "evaluation", offer) or next(iter(offer.evaluations), None)
     result, problem = None, ""
     if evaluation:
         request = CalibrateRequest(
@@ -24,5 +24,5 @@ async def calibration(visit: Visit) -> Response:
         except Refused as error:
             problem = error.message
     return await visit.page(
-        "analysis/calibration.html", recent=recent, evaluation=evaluation, result=result, problem=problem
+        "analysis/calibration.html", offer=offer, evaluation=evaluation, result=result, problem=problem
     )

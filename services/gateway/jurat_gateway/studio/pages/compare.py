@@ -5,7 +5,7 @@ from starlette.responses import Response
 from jurat_common.errors import Refused
 from jurat_common.v1.analysis_pb2 import CompareEvaluationsRequest
 from jurat_common.v1.evaluations_pb2 import Evaluation, GetAttemptRequest, GetEvaluationRequest, ListEvaluationsRequest
-from jurat_gateway.studio.choosing import ENDED, choose_evaluation, ended_evaluations
+from jurat_gateway.studio.choosing import ENDED, Offer, choose_evaluation, offer_evaluations
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -13,9 +13,9 @@ routes = Routes()
 
 @routes.get("/compare")
 async def compare(visit: Visit) -> Response:
-    recent = await ended_evaluations(visit)
-    new = await choose_evaluation(visit, "new", recent) or next(iter(recent), None)
-    base = await choose_evaluation(visit, "base", recent) or (await _run_before(visit, new, recent) if new else None)
+    offer = await offer_evaluations(visit)
+    new = await choose_evaluation(visit, "new", offer) or next(iter(offer.evaluations), None)
+    base = await choose_evaluation(visit, "base", offer) or (await _run_before(visit, new, offer) if new else None)
     result, problem = None, ""
     if base and new:
         request = CompareEvaluationsRequest(
@@ -25,7 +25,7 @@ async def compare(visit: Visit) -> Response:
             result = await visit.call(request)
         except Refused as error:
             problem = error.message
-    return await visit.page("analysis/compare.html", recent=recent, base=base, new=new, result=result, problem=problem)
+    return await visit.page("analysis/compare.html", offer=offer, base=base, new=new, result=result, problem=problem)
 
 
 @routes.get("/compare/case")
@@ -41,11 +41,13 @@ async def side_by_side(visit: Visit) -> Response:
     return await visit.page("analysis/side_by_side.html", sides=sides)
 
 
-async def _run_before(visit: Visit, new: Evaluation, recent: list[Evaluation]) -> Evaluation | None:
-    """The app's latest earlier evaluation, of the same suites and run to its end if there is one. It joins `recent`."""
-    own = (await visit.call(ListEvaluationsRequest(app=new.app, statuses=ENDED))).evaluations
-    earlier = [each for each in own if each.created_at_ms < new.created_at_ms]
-    found = max(earlier, key=lambda each: (each.title == new.title, each.status in ("passed", "failed")), default=None)
-    if found and all(each.id != found.id for each in recent):
-        recent.append(found)
-    return found
+async def _run_before(visit: Visit, new: Evaluation, offer: Offer) -> Evaluation | None:
+    """The app's latest earlier evaluation: of the same suites and environment and run to its end, if any is."""
+
+    def likeness(other: Evaluation) -> tuple[bool, ...]:
+        whole = other.status in ("passed", "failed")
+        return other.title == new.title, other.environment == new.environment, whole, other.filtered == new.filtered
+
+    request = ListEvaluationsRequest(app=new.app, statuses=ENDED, before_ms=new.created_at_ms)
+    found = max((await visit.call(request)).evaluations, key=likeness, default=None)
+    return offer.include(found) if found else None

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from jurat_common.errors import InvalidInput
 from jurat_common.v1 import guidelines_pb2 as pb
-from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest
+from jurat_gateway.studio.choosing import repository_names
 from jurat_gateway.studio.formats import count
 from jurat_gateway.studio.rendering import url
 from jurat_gateway.studio.visit import Routes, Visit
@@ -25,7 +25,7 @@ async def clusters(visit: Visit) -> Response:
     request = pb.ListClustersRequest(
         page_size=50, page_token=visit.query("page"), repo=visit.query("repo"), promoted=bool(visit.query("promoted"))
     )
-    repositories = (await visit.call(ListRepositoriesRequest())).repositories
+    repositories = await repository_names(visit)
     return await visit.page("guidelines/list.html", listed=await visit.call(request), repositories=repositories)
 
 

@@ -1,25 +1,26 @@
 """The project's evaluations."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from starlette.responses import Response
 
 from jurat_common.v1 import evaluations_pb2 as pb
-from jurat_common.v1.suites_pb2 import ListAppsRequest
 from jurat_gateway.studio import formats
 from jurat_gateway.studio.charts import Point
+from jurat_gateway.studio.choosing import ENDED, every_app
 from jurat_gateway.studio.rendering import url
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
 
-STATUSES = ("queued", "running", "passed", "failed", "error", "timed_out", "cancelled", "over_budget")
+STATUSES = ("queued", "running", *ENDED)
 _FILTERS = ("app", "environment", "suite", "branch")
 
 
 @routes.get("/")
 async def history(visit: Visit) -> Response:
-    filters = {name: visit.query(name) for name in _FILTERS}
+    filters: dict[str, Any] = {name: visit.query(name) for name in _FILTERS}
     statuses = visit.query("status").split()
     listed = await visit.call(
         pb.ListEvaluationsRequest(page_size=50, page_token=visit.query("page"), statuses=statuses, **filters)
@@ -28,7 +29,7 @@ async def history(visit: Visit) -> Response:
     return await visit.page(
         "history.html",
         listed=listed,
-        apps=(await visit.call(ListAppsRequest())).apps,
+        apps=await every_app(visit),
         statuses=STATUSES,
         filtered=any([statuses, *filters.values()]),
         trend=trend,

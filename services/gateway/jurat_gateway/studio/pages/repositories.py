@@ -8,7 +8,7 @@ from jurat_common import jsondoc
 from jurat_common.errors import Conflict
 from jurat_common.v1.queue_pb2 import EstimateBackfillRequest, EstimateBackfillResponse
 from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest, SetMembershipRequest
-from jurat_common.v1.settings_pb2 import GetSettingsRequest, UpdateSettingsRequest, UpdateSettingsResponse
+from jurat_common.v1.settings_pb2 import GetSettingsRequest, SettingValue, UpdateSettingsRequest, UpdateSettingsResponse
 from jurat_gateway.studio.formats import count, money, sentence
 from jurat_gateway.studio.visit import Routes, Visit
 
@@ -30,6 +30,10 @@ async def save(visit: Visit) -> Response:
     text = fields.get("value", "off").strip()
     # Once it is on, the sessions are queued and no longer counted.
     backfill = await visit.call(EstimateBackfillRequest(repo=repo)) if key == "auto_evaluate" else None
+    if backfill and _unconfirmed(visit, fields, backfill):
+        present = await _auto_evaluate(visit, repo)
+        if (present.text, text or present.default_text) == ("off", "on"):
+            return _ask(visit, backfill)
     request = UpdateSettingsRequest(repo=repo)
     if text:
         request.values = jsondoc.dump({key: text})
@@ -55,20 +59,42 @@ async def _replace(visit: Visit, request: UpdateSettingsRequest, key: str, shown
 async def set_membership(visit: Visit) -> Response:
     fields = await visit.fields()
     repo, member = fields.get("repo", ""), "value" in fields
-    before = await visit.call(GetSettingsRequest(repo=repo, key="auto_evaluate"))
+    before = await _auto_evaluate(visit, repo)
     backfill = await visit.call(EstimateBackfillRequest(repo=repo))
+    if member and before.text == "off" and _unconfirmed(visit, fields, backfill):
+        governing = await _auto_evaluate(visit, "")
+        # A repository's own off gives way to the project's value, but not to a default.
+        if governing.text == "on" and not governing.is_default:
+            return _ask(visit, backfill)
     after = (await visit.call(SetMembershipRequest(repo=repo, member=member))).repository
     notice = "The project now governs this repository." if member else "This repository has its own controls again."
-    if (before.settings[0].text, after.settings["auto_evaluate"].text) == ("off", "on"):
+    if (before.text, after.settings["auto_evaluate"].text) == ("off", "on"):
         notice += f" Automatic evaluation is on. {_queued(backfill)}"
     return visit.done(notice)
+
+
+async def _auto_evaluate(visit: Visit, repo: str) -> SettingValue:
+    return (await visit.call(GetSettingsRequest(repo=repo, key="auto_evaluate"))).settings[0]
+
+
+def _unconfirmed(visit: Visit, fields: dict[str, str], backfill: EstimateBackfillResponse) -> bool:
+    return backfill.sessions > 0 and visit.scripted and "confirmed" not in fields
+
+
+def _ask(visit: Visit, backfill: EstimateBackfillResponse) -> Response:
+    budget = f"Automatic runs spend at most {money(backfill.daily_budget)} a day."
+    return visit.ask(f"Turn on automatic evaluation? It queues {_estimate(backfill)}. {budget}")
 
 
 def _queued(backfill: EstimateBackfillResponse) -> str:
     if not backfill.sessions:
         return "No earlier session is waiting for it."
+    return f"Queuing {_estimate(backfill)}. {sentence(backfill.waiting_for)}".strip()
+
+
+def _estimate(backfill: EstimateBackfillResponse) -> str:
     judge = f"{backfill.provider}:{backfill.model}"
     cost = f"estimated cost {money(backfill.estimated_cost)} with {judge}"
     if not backfill.HasField("estimated_cost"):
         cost = f"the price of {judge} is not known"
-    return f"Queuing {count(backfill.sessions, 'earlier session')}; {cost}. {sentence(backfill.waiting_for)}".strip()
+    return f"{count(backfill.sessions, 'earlier session')}; {cost}"

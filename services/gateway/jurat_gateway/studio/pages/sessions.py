@@ -16,6 +16,7 @@ from jurat_common.v1.queue_pb2 import EnqueueRunsRequest
 from jurat_common.v1.repositories_pb2 import ListRepositoriesRequest
 from jurat_gateway.entry import LOCAL_CALLER
 from jurat_gateway.studio.charts import Point
+from jurat_gateway.studio.choosing import repository_names
 from jurat_gateway.studio.formats import count
 from jurat_gateway.studio.rendering import url
 from jurat_gateway.studio.visit import Routes, Visit
@@ -42,7 +43,7 @@ async def sessions(visit: Visit) -> Response:
     )
     listed = await visit.call(request)
     categories = dict.fromkeys(each.category for session in listed.sessions for each in session.evaluation.categories)
-    repositories = (await visit.call(ListRepositoriesRequest())).repositories
+    repositories = await repository_names(visit)
     return await visit.page("sessions/list.html", listed=listed, categories=list(categories), repositories=repositories)
 
 
@@ -59,7 +60,7 @@ async def scores(visit: Visit) -> Response:
         "sessions/scores.html",
         trends=trends,
         next_token="" if visit.query("repo") else listed.next_page_token,
-        repositories=(await visit.call(ListRepositoriesRequest())).repositories,
+        repositories=await repository_names(visit),
     )
 
 

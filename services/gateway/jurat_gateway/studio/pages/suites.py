@@ -5,6 +5,7 @@ from starlette.responses import Response
 from jurat_common import jsondoc
 from jurat_common.v1 import suites_pb2 as pb
 from jurat_gateway.studio.case_steps import asked_steps
+from jurat_gateway.studio.choosing import every_app
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -21,7 +22,7 @@ async def definition(visit: Visit) -> Response:
     version = visit.path("version")
     suite = (await visit.call(pb.GetSuiteRequest(version=version))).suite
     listed = await visit.call(pb.ListCasesRequest(version=version, page_size=25, page_token=visit.query("page")))
-    known = (await visit.call(pb.ListAppsRequest(name=visit.query("app")))).apps
+    known = await every_app(visit, visit.query("app"))
     holders = [
         (app, ref)
         for app in known

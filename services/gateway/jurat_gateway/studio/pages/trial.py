@@ -9,10 +9,11 @@ from jurat_common.documents.fields import Mistake, validate
 from jurat_common.documents.suite import Case
 from jurat_common.documents.templates import fill_text
 from jurat_common.errors import InvalidInput, NotFound
-from jurat_common.v1.evaluations_pb2 import GetAttemptRequest, ListAttemptsRequest, ListEvaluationsRequest
+from jurat_common.v1.evaluations_pb2 import GetAttemptRequest, ListAttemptsRequest
 from jurat_common.v1.models_pb2 import TryCriterionRequest
 from jurat_common.v1.providers_pb2 import ListProvidersRequest
 from jurat_common.v1.results_pb2 import Attempt
+from jurat_gateway.studio.choosing import choose_evaluation, offer_evaluations
 from jurat_gateway.studio.visit import Routes, Visit
 
 routes = Routes()
@@ -28,9 +29,10 @@ class StoredAnswer(NamedTuple):
 @routes.get("/authoring/trial")
 async def trial(visit: Visit) -> Response:
     visit.require("evals:run")
-    recent = (await visit.call(ListEvaluationsRequest(app=visit.query("app"), page_size=50))).evaluations
-    answered = (each.id for each in recent if each.counts.passed or each.counts.failed)
-    evaluation = visit.query("evaluation") or next(answered, "")
+    offer = await offer_evaluations(visit, statuses=())
+    answered = (each.id for each in offer.evaluations if each.counts.passed or each.counts.failed)
+    chosen = await choose_evaluation(visit, "evaluation", offer)
+    evaluation = chosen.id if chosen else next(answered, "")
     listed = answer = None
     if evaluation:
         request = ListAttemptsRequest(
@@ -48,7 +50,7 @@ async def trial(visit: Visit) -> Response:
             answer = await _stored_answer(visit, evaluation, listed.attempts[0].position)
     providers = [each for each in (await visit.call(ListProvidersRequest())).providers if each.available]
     return await visit.page(
-        "authoring/trial.html", recent=recent, evaluation=evaluation, listed=listed, answer=answer, providers=providers
+        "authoring/trial.html", offer=offer, evaluation=evaluation, listed=listed, answer=answer, providers=providers
     )
 
 

@@ -1,5 +1,5 @@
 // Sends forms without leaving the page, so a refusal keeps what was typed and a double click posts once.
-//   method="post"        the reply is a notice and a place to go, an error, or HTML for the element `data-target` names
+//   method="post"        the reply is a notice and a place to go, a question, an error, or HTML for `data-target`
 //   data-confirm="TEXT"  on the form or its button: ask first
 //   data-autosave        post as soon as a control changes
 //   data-filter          on a GET form: apply to the address as it changes
@@ -34,8 +34,15 @@ async function post(form, button) {
   form.ariaBusy = "true";
   clearProblems(form);
   try {
-    const reply = await request(button?.getAttribute("formaction") ?? form.getAttribute("action"), { method: "POST", body });
-    if (typeof reply === "string") {
+    const send = () => request(button?.getAttribute("formaction") ?? form.getAttribute("action"), { method: "POST", body });
+    let reply = await send();
+    if (reply.question && confirm(reply.question)) {
+      body.set("confirmed", "yes");
+      reply = await send();
+    }
+    if (reply.question) {
+      HTMLFormElement.prototype.reset.call(form);
+    } else if (typeof reply === "string") {
       morph(document.getElementById(setting("data-target")), parse(reply));
     } else if (reply.go) {
       sessionStorage.notice = reply.notice;

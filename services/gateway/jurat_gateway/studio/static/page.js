@@ -11,9 +11,10 @@ export class Refusal extends Error {
 
 /** Gives the reply's JSON, or its HTML as text. Throws a Refusal. */
 export async function request(address, options = {}) {
+  const project = encodeURIComponent(document.body.dataset.project ?? "");
   let response;
   try {
-    response = await fetch(address, { ...options, headers: { "x-studio": "1", ...options.headers } });
+    response = await fetch(address, { ...options, headers: { "x-studio": "1", "x-project": project, ...options.headers } });
   } catch {
     throw new Refusal({ message: "The server did not answer. Check that it is running, and try again." });
   }

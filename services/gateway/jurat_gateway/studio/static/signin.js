@@ -7,6 +7,8 @@ function signInFromLink() {
   history.replaceState(null, "", location.pathname + location.search);
   const form = document.getElementById("signin");
   form.elements.key.value = key;
+  // Any site can open such a link, so the server asks before it leaves another project for it.
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "linked" }));
   form.requestSubmit();
 }
 

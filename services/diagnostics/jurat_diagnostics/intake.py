@@ -20,6 +20,8 @@ from jurat_common.v1.outbox_pb2 import AcknowledgeOutboxRequest, FetchOutboxRequ
 from jurat_diagnostics.errors import recording
 from jurat_diagnostics.facts.recording import record_facts
 
+_GATHER_SECONDS = 0.2
+
 
 class Intake:
     def __init__(self, runtime: Runtime, *, on_facts: Callable[[str], object]) -> None:
@@ -36,6 +38,11 @@ class Intake:
             if must:
                 raise
             log.warning("answering without the newest errors and facts: %s", error)
+
+    async def drain_and_rest(self) -> None:
+        """For the background. A read catches up by itself, so a flood of errors may gather into batches."""
+        await self.drain()
+        await asyncio.sleep(_GATHER_SECONDS)
 
     async def drain(self) -> None:
         """Store all that was committed before this call."""

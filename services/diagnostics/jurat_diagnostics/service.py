@@ -20,7 +20,7 @@ def create(runtime: Runtime) -> Service:
     intake = Intake(runtime, on_facts=deduplicator.start if runtime.unattended else lambda project: None)
     errors = Errors(runtime, intake)
     tasks: list[Task] = [
-        partial(repeat, intake.drain, runtime.bus, Subject.OUTBOX_FILLED, every=_OUTBOX_SECONDS),
+        partial(repeat, intake.drain_and_rest, runtime.bus, Subject.OUTBOX_FILLED, every=_OUTBOX_SECONDS),
         deduplicator.cancel_at_exit,
     ]
     if runtime.unattended:

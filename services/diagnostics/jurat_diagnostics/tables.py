@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from jurat_common.columns import Serial, Text, key, partial_index, required
+from jurat_common.columns import Serial, Text, key, partial_index, required, without_statistics
 from jurat_common.schema import Schema
 
 Query = sa.Select[*tuple[Any, ...]]
@@ -51,6 +51,7 @@ occurrences = sa.Table(
     partial_index("diagnostics_occurrences_age", "project", "created_at_ms", where="exception_hash IS NOT NULL"),
     sqlite_autoincrement=True,
 )
+without_statistics(occurrences.c.project, occurrences.c.evaluation_id)
 
 # Equal errors share their evidence.
 exceptions = sa.Table(

@@ -16,7 +16,7 @@ from jurat_scheduler.tables import evaluation_suites as suites
 from jurat_scheduler.tables import evaluations
 
 _LEAST_BACKLOG = 1_000
-_SUITE_PAGE = 50
+_FIRST_SUITE_PAGE, _LARGEST_SUITE_PAGE = 4, 256
 
 _SAVE = evaluations.update().where(equals(evaluations.c.pk), evaluations.c.finished_at.is_(None))
 _SAVE_SUITE = suites.update().where(equals(suites.c.evaluation), equals(suites.c.number))
@@ -28,7 +28,7 @@ _UNSTARTED_SUITES = (
     _SUITES.where(suites.c.number > sa.bindparam("after"), among(suites.c.calls_app))
     .where(suites.c.total > sum(suites.c[status] for status in states.COUNTED))
     .order_by(suites.c.number)
-    .limit(_SUITE_PAGE)
+    .limit(sa.bindparam("count"))
 )
 
 
@@ -168,15 +168,17 @@ class Ledger(Tally):
         return self._keep(self.tx.rows(_SUITES.order_by(suites.c.number), evaluation_is=self.pk))
 
     def unstarted_suites(self, *calls_app: bool) -> Iterator[SuiteLedger]:
-        """The suites of these kinds that have attempts to hand out, read a page at a time."""
+        """The suites of these kinds that have attempts to hand out, in growing pages: the first few usually do."""
         self._save_suites()
-        after = -1
+        after, count = -1, _FIRST_SUITE_PAGE
         while True:
-            page = self.tx.rows(_UNSTARTED_SUITES, evaluation_is=self.pk, after=after, calls_app_in=calls_app)
+            page = self.tx.rows(
+                _UNSTARTED_SUITES, evaluation_is=self.pk, after=after, count=count, calls_app_in=calls_app
+            )
             yield from self._keep(page)
-            if len(page) < _SUITE_PAGE:
+            if len(page) < count:
                 return
-            after = page[-1].number
+            after, count = page[-1].number, min(4 * count, _LARGEST_SUITE_PAGE)
 
     def move(self, suite: SuiteLedger, before: str, after: str, count: int = 1) -> None:
         """Count attempts that changed status."""

@@ -69,7 +69,7 @@ def _claim_from(ledger: Ledger, claimant: Claimant, held: dict[Ledger, int], riv
         return [calls_app for calls_app in room if room[calls_app] and claimant.bytes_left > 0]
 
     batches = []
-    for suite in ledger.unstarted_suites(*kinds()) if kinds() else ():
+    for suite in ledger.unstarted_suites(kinds) if kinds() else ():
         if not (workers := claimant.workers_for(ledger, suite)):
             continue
         if suite.calls_app:

@@ -1,7 +1,7 @@
 """An evaluation's row while a transaction holds its lock: the counts, the cost and the slots in use."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +45,7 @@ class Tally:
     ungraded: int
 
     def __init__(self, row: Row) -> None:
-        self._stored: dict[str, Any] = row._asdict()
+        self._stored: dict[str, Any] = dict(zip(row._fields, row, strict=True))
         vars(self).update(self._stored)
 
     @property
@@ -167,11 +167,11 @@ class Ledger(Tally):
     def all_suites(self) -> list[SuiteLedger]:
         return self._keep(self.tx.rows(_SUITES.order_by(suites.c.number), evaluation_is=self.pk))
 
-    def unstarted_suites(self, *calls_app: bool) -> Iterator[SuiteLedger]:
-        """The suites of these kinds that have attempts to hand out, in growing pages: the first few usually do."""
+    def unstarted_suites(self, kinds: Callable[[], list[bool]]) -> Iterator[SuiteLedger]:
+        """The suites with attempts to hand out, in growing pages. `kinds` gives the `calls_app` still wanted."""
         self._save_suites()
         after, count = -1, _FIRST_SUITE_PAGE
-        while True:
+        while calls_app := kinds():
             page = self.tx.rows(
                 _UNSTARTED_SUITES, evaluation_is=self.pk, after=after, count=count, calls_app_in=calls_app
             )

@@ -15,7 +15,6 @@ RESAVED = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n"),
     "nul padding": lambda data: data + b"\0" * 64,
-    "utf-16": lambda data: data.decode().encode("utf-16"),
     "indented": lambda data: "\n".join(json.dumps(json.loads(line), indent=2) for line in data.splitlines()).encode(),
     "one array": lambda data: json.dumps([json.loads(line) for line in data.splitlines()], indent=1).encode(),
 }

@@ -25,9 +25,7 @@ class Records:
     def __init__(self, file: BinaryIO, name: str) -> None:
         refuse_if_too_large(file.seek(0, io.SEEK_END), name)
         file.seek(0)
-        encoding = json.detect_encoding(file.read(4))
-        file.seek(0)
-        self._text = io.TextIOWrapper(file, encoding=encoding, errors="replace")
+        self._text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
         self.name = name
         self.cut_off = 0
         self.first_fault = ""

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from jurat_common.v1.suites_pb2 import ListAppsRequest
+from tests.support.servers import wait_until
 from tests.support.standin import verdict
 
 CI_PAGE = Path(__file__).parents[2] / "docs/ci.md"
@@ -49,6 +51,27 @@ def test_compare_show_and_a_gate_on_the_command_line(deployment):
     assert found["low"] < found["difference"] < found["high"] < 0
     assert "BETTER" in better.stdout
     assert re.search(r"Agrees with \{\{reference\}\}\. +3/12 +25\.0%", shown.stdout)
+
+
+def test_a_files_verdicts_are_reused_where_no_suite_is_loaded(clustered, vendor):
+    write_suite(clustered.folder)
+    baseline = str(clustered.folder / "baseline.jsonl")
+    first = clustered.json("run")
+    assert clustered.run("export", first["id"], "--out", baseline).returncode == 0
+    worker = clustered.start("worker", "jurat.yaml")
+    with clustered.client() as client:
+        wait_until(
+            lambda: any(app.workers_online for page in client.connection.pages(ListAppsRequest()) for app in page.apps),
+            "the worker",
+        )
+        reusing = client.run(app=first["app"], baseline=baseline)
+        fresh = client.run(app=first["app"], baseline=baseline, fresh=True)
+        worker.terminate()
+        other = client.regrade(first["id"], judge_only=True, judge="openai:another")
+        back = client.regrade(other.id, judge_only=True, judge=first["settings"]["judge"]["value"], baseline=baseline)
+
+    paid = [(each.verdicts, each.reused_verdicts) for each in (reusing, fresh, other, back)]
+    assert paid == [(0, 12), (12, 0), (12, 0), (0, 12)]
 
 
 def test_the_documented_github_job_works_on_two_empty_stores(embedded, vendor):

@@ -61,9 +61,9 @@ def test_a_baseline_with_any_value_in_any_field_gives_its_row_or_a_message(tmp_p
     (path := tmp_path_factory.getbasetemp() / "baseline.jsonl").write_text(json.dumps(ROW | {key: value}))
     try:
         baseline = Exported(str(path))
-        baseline.index()
+        baseline.check()
     except InvalidInput as error:
         assert error.message.startswith(str(path))
     else:
         assert len(list(baseline.side().attempts)) == 1
-        assert all(found.criterion in ("c", "") for found in baseline.verdicts("s", "a"))
+        assert all(found.criterion in ("c", "") for found in baseline.verdicts())

@@ -4,7 +4,6 @@ import sqlalchemy as sa
 from jurat_common import jsondoc
 from jurat_common.errors import NotFound, Refused
 from jurat_common.v1.evaluations_pb2 import DeleteEvaluationRequest
-from jurat_common.v1.results_pb2 import Verdict
 from jurat_common.v1.run_settings_pb2 import RunOptions
 from jurat_common.v1.settings_pb2 import UpdateSettingsRequest
 from jurat_scheduler import tables
@@ -120,15 +119,15 @@ async def test_a_baselines_verdict_is_reused_for_one_repetition_of_the_same_evid
     assert judge.answered == calls
 
 
-async def test_a_verdict_from_a_file_is_reused_when_its_key_fits(scheduling):
-    worker = await scheduling.worker(suite(cases=2))
-    baseline = await scheduling.start_evaluation()
-    await scheduling.finish(worker, scheduling.judge())
-    key = (await scheduling.attempts(baseline))[0]["steps"][0]["verdicts"][0]["key"]
-    evaluation = await scheduling.start_evaluation()
+async def test_a_resume_that_only_grades_is_refused_for_the_apps_own_judge(scheduling):
+    worker = await scheduling.worker(capabilities=["judge"])
+    first = await scheduling.start_evaluation(options={"judge": "app"})
     await worker.exchange()
-    await worker.work(known_verdicts=[Verdict(key=key, verdict="fail")])
-    assert await scheduling.counts(evaluation) == {"failed": 1, "grading": 1}
+    await worker.work()
+    await scheduling.cancel(first)
+    with pytest.raises(Refused, match="the app's own"):
+        await scheduling.resume(first, grading_only=True)
+    await scheduling.resume(first, grading_only=True, options=RunOptions(judge="openai"))
 
 
 async def test_deleting_frees_the_rows_and_never_breaks_a_successor(scheduling, db):

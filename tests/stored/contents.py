@@ -198,4 +198,6 @@ async def _work_under_way(installation):
     await installation.start_evaluation(suites=["support"], idempotency_key="build-7")
     await execute(worker, error=_error("the policy service did not answer"))
     await installation.judge().exchange()
-    await installation.start_evaluation(suites=["greetings"])
+    uploaded = [{"key": "a-key", "verdict": "pass", "reason": ODD_TEXT}]
+    await installation.call(evaluations_pb2.UploadVerdictsRequest(upload_id="up_1", verdicts=uploaded))
+    await installation.start_evaluation(suites=["greetings"], verdict_upload="up_1")

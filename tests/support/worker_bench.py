@@ -53,16 +53,14 @@ class Bench:
         self.workers = []
         self._sequence = 0
 
-    def serve(self, run=None, cases=({"input": "hi"},), suite=None, known_verdicts=None, **app):
+    def serve(self, run=None, cases=({"input": "hi"},), suite=None, **app):
         """Start a worker. Cases get ids, and a check that always holds unless the suite says otherwise."""
         cases = [{"id": f"c{index}"} | case for index, case in enumerate(cases)]
         suite = {"checks": [{"not": {"equals": "never said"}}]} if suite is None else suite
         self.loaded = prepare(App("app", run, suites=[Suite(id="suite", cases=cases, **suite)], **app))
         self._sequence = 0
         origin = results_pb2.Origin()
-        self.worker = Worker(
-            self, [self.loaded], environment="", exclusive=True, origin=origin, known_verdicts=known_verdicts
-        )
+        self.worker = Worker(self, [self.loaded], environment="", exclusive=True, origin=origin)
         self.workers.append(self.worker)
         self.worker.start()
         return self

@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from jurat import Event, Interrupt, Observation, Output, ToolCall, Usage, Verification
-from jurat_common.v1 import models_pb2, results_pb2
+from jurat_common.v1 import models_pb2
 
 
 def steps(*inputs):
@@ -289,14 +289,6 @@ def test_an_unreadable_simulated_user_is_an_error_with_the_reply(bench):
     play_user(bench, "no", "still no")
     report = bench.run_one(lambda input: "ok", {"user": {"goal": "Talk."}})
     assert report["errors"][0]["exception"]["response"] == {"body": "still no"}
-
-
-def test_known_verdicts_go_with_an_attempt_that_is_to_be_judged(bench):
-    def known(suite, case):
-        return [results_pb2.Verdict(key=f"{suite}/{case}")]
-
-    report = bench.run_one(lambda input: "ok", suite={"criteria": ["Polite."]}, known_verdicts=known)
-    assert [verdict["key"] for verdict in report["known_verdicts"]] == ["suite/c0"]
 
 
 def yielding(*items):

@@ -42,8 +42,7 @@ def record(ledger: Ledger, reports: Sequence[tuple[Row, AttemptReport]]) -> None
     ledger.tx.run_each(SAVE_ATTEMPT, final)
     finished = [(attempt, report) for attempt, report in reports if not report.partial]
     outbox.add_errors(ledger, ((error, attempt) for attempt, report in finished for error in report.errors))
-    offered = (report.known_verdicts for attempt, report in finished if ledger.suite(attempt.suite).reuses_verdicts)
-    settlement.ask_for_verdicts(ledger, to_grade, known=(verdict for known in offered for verdict in known))
+    settlement.ask_for_verdicts(ledger, to_grade)
 
 
 def hand_back(ledger: Ledger, attempts: Sequence[Row]) -> None:

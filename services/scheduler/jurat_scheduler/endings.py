@@ -9,7 +9,7 @@ from jurat_common.bus import Subject
 from jurat_common.durations import format_duration
 from jurat_common.v1.evaluations_pb2 import Evaluation, EvaluationSuite, PassRate, Timeout
 from jurat_common.v1.results_pb2 import Failure, Occurrence
-from jurat_scheduler import faults, kinds, outbox, states
+from jurat_scheduler import faults, kinds, outbox, states, uploaded_verdicts
 from jurat_scheduler.ledger import Ledger, SuiteLedger, Tally
 from jurat_scheduler.store import equals
 from jurat_scheduler.tables import attempts, evaluation_suites, gradings, judge_slots
@@ -106,6 +106,7 @@ def _end(ledger: Ledger, status: str, ending: Evaluation) -> None:
     ledger.announce(Subject.EVALUATION_ENDED, status=status, counts=ledger.counts())
     if status in _SUBJECTS:
         ledger.announce(_SUBJECTS[status], counts=ledger.counts(), error_id=ending.error_id)
+    uploaded_verdicts.release(ledger)
     kinds.of(ledger).ended(ledger)
 
 

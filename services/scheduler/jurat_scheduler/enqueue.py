@@ -8,7 +8,7 @@ from jurat_common import jsondoc, limits
 from jurat_common.bus import Subject
 from jurat_common.calls import Caller
 from jurat_common.columns import upsert
-from jurat_common.errors import Conflict, InvalidInput, error_from_code
+from jurat_common.errors import Conflict, InvalidInput, Refused, error_from_code
 from jurat_common.ids import new_id
 from jurat_common.phrasing import one_line
 from jurat_common.v1 import evaluations_pb2 as pb
@@ -19,7 +19,7 @@ from jurat_scheduler import apps, fields, lookup, plans, suite_versions, views, 
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.locking import BY_PK, locked
 from jurat_scheduler.plans import Plan, PlannedSuite
-from jurat_scheduler.states import QUEUED
+from jurat_scheduler.states import APP_LANE, QUEUED, lane_of
 from jurat_scheduler.store import Row, Store, Tx
 from jurat_scheduler.suite_versions import Filters
 from jurat_scheduler.tables import evaluation_suites, evaluations
@@ -39,6 +39,7 @@ class Order:
     regrade_of: int | None = None
     reuse_from: int | None = None
     reuses_every_repetition: bool = False
+    grading_only: bool = False
     take_over: Callable[[Ledger], None] | None = None
 
 
@@ -77,24 +78,27 @@ class Enqueue:
         self, request: AnyRequest, caller: Caller, order_of: Callable[[Tx], Order], answer: type[Started]
     ) -> Started:
         """Create the evaluation, unless the idempotency key already has, whatever the settings have become since."""
-        fields.limit_name(request.idempotency_key, "idempotency_key")
+        for name in ("idempotency_key", "request_id", "verdict_upload"):
+            fields.limit_name(getattr(request, name), name)
         fields.limit_name(request.origin.branch, "origin.branch")
 
-        def look(tx: Tx) -> tuple[str, pb.Evaluation | Order]:
+        def look(tx: Tx) -> tuple[str, Started | Order]:
             request_hash = _request_hash(tx, caller.project, request) if request.idempotency_key else ""
-            return request_hash, _started_before(tx, caller.project, request, request_hash) or order_of(tx)
+            return request_hash, _started_before(tx, caller.project, request, request_hash, answer) or order_of(tx)
 
         request_hash, order = await self._store.read(look)
-        if isinstance(order, pb.Evaluation):
-            return answer(evaluation=order)
+        if not isinstance(order, Order):
+            return order
         resolved = await self._resolve(order.plan, request.options, caller)
         for problem in resolved.problems:
             raise error_from_code(problem.code, problem.message, problem.field)
+        if order.grading_only and any(lane_of(suite.judge.provider) == APP_LANE for suite in resolved.suites):
+            raise Refused("the judge is the app's own, so grading needs a worker", field="grading_only")
 
         def create(tx: Tx) -> Started:
             pk = _insert(tx, caller.project, request, request_hash, order, resolved)
             if pk is None:
-                return answer(evaluation=_started_before(tx, caller.project, request, request_hash))
+                return _started_before(tx, caller.project, request, request_hash, answer) or answer()
             with locked(tx, BY_PK, pk_is=pk) as (ledger,):
                 if order.take_over is not None:
                     order.take_over(ledger)
@@ -132,7 +136,8 @@ def _value(resolution: Resolution, key: str) -> Any:
 def _request_hash(tx: Tx, project: str, request: AnyRequest) -> str:
     """Covers what is asked for, not who asks: a command run again has a new worker, whose cases stand in for it."""
     asked = type(request).FromString(request.SerializeToString())
-    asked.ClearField("origin")
+    for of_the_caller in ("origin", "request_id", "verdict_upload"):
+        asked.ClearField(of_the_caller)
     if request.worker_id:
         refs = [ref for app in workers.registration(tx, project, request.worker_id).apps for ref in app.suites]
         stored = suite_versions.find_complete(tx, project, refs)
@@ -140,14 +145,19 @@ def _request_hash(tx: Tx, project: str, request: AnyRequest) -> str:
     return jsondoc.digest(asked.DESCRIPTOR.name, asked.SerializeToString(deterministic=True))
 
 
-def _started_before(tx: Tx, project: str, request: AnyRequest, request_hash: str) -> pb.Evaluation | None:
+def _started_before(
+    tx: Tx, project: str, request: AnyRequest, request_hash: str, answer: type[Started]
+) -> Started | None:
     key = request.idempotency_key
     row: Row | None = tx.row(evaluations.select().filter_by(project=project, idempotency_key=key)) if key else None
-    if row is not None and row.request_hash != request_hash:
+    if row is None:
+        return None
+    if row.request_hash != request_hash:
         raise Conflict(
             f"the idempotency key {key!r} started {row.id} with a different request", field="idempotency_key"
         )
-    return None if row is None else views.evaluation(tx, row)
+    sent_again = bool(request.request_id) and row.request_id == request.request_id
+    return answer(evaluation=views.evaluation(tx, row), created=sent_again)
 
 
 def _insert(
@@ -180,6 +190,8 @@ def _insert(
         branch=origin.branch,
         idempotency_key=request.idempotency_key or None,
         request_hash=request_hash,
+        request_id=request.request_id,
+        verdict_upload=request.verdict_upload,
         regrade_of=order.regrade_of,
         reuse_from=order.reuse_from,
         total=total,

@@ -104,6 +104,7 @@ class Ledger(Tally):
     traceparent: str
     regrade_of: int | None
     reuse_from: int | None
+    verdict_upload: str
     timeout: int
     reserve: int
     repetitions: int

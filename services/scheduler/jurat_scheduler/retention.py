@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from jurat_common.calls import INSTALLATION
 from jurat_common.paging import pages
 from jurat_common.v1.repositories_pb2 import ListPoliciesRequest
-from jurat_scheduler import deletion
+from jurat_scheduler import deletion, uploaded_verdicts
 from jurat_scheduler.store import Store, Tx
 from jurat_scheduler.tables import evaluations
 
@@ -21,6 +21,7 @@ class Retention:
         self._store = store
 
     async def expire(self) -> None:
+        await self._store.write(uploaded_verdicts.remove_unused)
         async for page in pages(self._store.runtime.peers, ListPoliciesRequest(), INSTALLATION):
             for policy in page.policies:
                 if policy.HasField("evaluation_retention_ms"):

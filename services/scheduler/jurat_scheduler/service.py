@@ -23,6 +23,7 @@ from jurat_scheduler.suite_versions import SuiteVersions
 from jurat_scheduler.sweeper import Sweeper
 from jurat_scheduler.tables import SCHEMA
 from jurat_scheduler.takeover import Takeover
+from jurat_scheduler.uploaded_verdicts import UploadedVerdicts
 from jurat_scheduler.workers import Workers
 
 
@@ -34,6 +35,7 @@ def create(runtime: Runtime) -> Service:
         Apps(store),
         Workers(store, lease_term_ms),
         Judges(store),
+        UploadedVerdicts(store),
         enqueue,
         Takeover(store, enqueue, sweeper),
         History(store, sweeper),

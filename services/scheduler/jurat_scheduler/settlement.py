@@ -1,6 +1,6 @@
 """From an executed attempt to its status: asks for the verdicts that it lacks, and settles it when it has them all."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from jurat_common.phrasing import one_line
 from jurat_common.v1.results_pb2 import Attempt, Verdict
-from jurat_scheduler import earlier, states, verdicts
+from jurat_scheduler import earlier, states, uploaded_verdicts, verdicts
 from jurat_scheduler.ledger import Ledger
 from jurat_scheduler.store import Row, among, equals, in_chunks
 from jurat_scheduler.tables import attempts, gradings
@@ -65,22 +65,25 @@ def ask_for_verdicts(
     ledger: Ledger,
     executed: Sequence[tuple[Row, Attempt]],
     *,
-    known: Iterable[Verdict] = (),
     answered: Collection[tuple[int, int, int]] = (),
 ) -> None:
     """Queue a grading for each criterion of attempts that are `grading`, unless it is answered or a verdict fits it."""
-    candidates = (*known, *earlier.reusable_verdicts(ledger, (attempt for attempt, _ in executed)))
+    missing = [
+        grading
+        for attempt, result in executed
+        for grading in _gradings_of(ledger, attempt, result)
+        if (attempt.position, grading["step"], grading["number"]) not in answered
+    ]
+    candidates = earlier.reusable_verdicts(ledger, (attempt for attempt, _ in executed))
     by_key = {verdict.key: verdict for verdict in candidates if verdict.verdict in verdicts.OF_A_CRITERION}
+    by_key |= uploaded_verdicts.find(ledger, [g["key"] for g in missing if ledger.suite(g["suite"]).repetitions == 1])
     waiting, reused = [], []
-    for attempt, result in executed:
-        for grading in _gradings_of(ledger, attempt, result):
-            if (attempt.position, grading["step"], grading["number"]) in answered:
-                continue
-            # An app's own judge is code that may have changed unseen.
-            if grading["key"] in by_key and grading["lane"] != states.APP_LANE:
-                reused.append(verdicts.to_row(grading, by_key[grading["key"]], reused=True))
-            else:
-                waiting.append(grading)
+    for grading in missing:
+        # An app's own judge is code that may have changed unseen.
+        if grading["key"] in by_key and grading["lane"] != states.APP_LANE:
+            reused.append(verdicts.to_row(grading, by_key[grading["key"]], reused=True))
+        else:
+            waiting.append(grading)
     ledger.tx.run_each(gradings.insert(), waiting)
     ledger.tx.run_each(verdict_table.insert(), reused)
     ledger.gradings_waiting += len(waiting)

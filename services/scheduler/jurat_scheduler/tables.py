@@ -144,9 +144,11 @@ evaluations = table(
     text("branch"),
     sa.Column("idempotency_key", Text),
     text("request_hash"),
+    text("request_id"),
     text("traceparent"),
     sa.Column("regrade_of", sa.BigInteger),
     sa.Column("reuse_from", sa.BigInteger),
+    text("verdict_upload"),
     required("timeout", sa.BigInteger),
     # The last part of the timeout, which its kind keeps for finishing; zero once that has begun.
     zero("reserve"),
@@ -292,6 +294,16 @@ verdicts = table(
     required("body", sa.LargeBinary),
 )
 
+uploaded_verdicts = table(
+    "uploaded_verdicts",
+    key("project", Text),
+    key("upload", Text),
+    key("key", Text),
+    required("created_at", sa.BigInteger),
+    required("body", sa.LargeBinary),
+    sa.Index("scheduler_uploaded_verdicts_age", "created_at"),
+)
+
 marks = table(
     "marks",
     key("evaluation"),
@@ -338,5 +350,7 @@ outbox = table("outbox", serial(), required("size", sa.Integer), required("item"
 without_statistics(
     cases.c.suite_version,
     blobs.c.project,
+    uploaded_verdicts.c.project,
+    uploaded_verdicts.c.upload,
     *(each.c.evaluation for each in (evaluation_suites, attempts, gradings, verdicts)),
 )

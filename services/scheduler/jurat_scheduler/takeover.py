@@ -52,6 +52,8 @@ def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) 
     plan = _as_before(tx, source, earlier)
     own = attempts.c.evaluation == source.pk
     executed = tx.scalar(sa.select(sa.func.count()).where(own, attempts.c.executed))
+    if request.grading_only and executed < source.total:
+        raise Refused(f"{source.id} has attempts that must still be executed", field="grading_only")
     if request.worker_id or executed < source.total:
         plan = _with_present_apps(tx, source, plan, request.worker_id)
     # A regrade that was cut short goes on regrading, as long as what it regrades is there.
@@ -64,6 +66,7 @@ def _resume_order(tx: Tx, *, project: str, request: pb.ResumeEvaluationRequest) 
         regrade_of=regrade_of,
         reuse_from=None if request.fresh else _baseline(tx, project, request, earlier) or source.reuse_from,
         reuses_every_repetition=regrade_of is not None,
+        grading_only=request.grading_only,
         take_over=partial(_take_over, carry_over.resume, source),
     )
 

@@ -33,6 +33,7 @@ COMMENTS = {
     '/jurat.v1.EvaluationService/RegradeEvaluation': "Grades an evaluation's stored observations again as a new, linked one, without calling the app. FAILED_PRECONDITION: it is still running.",
     '/jurat.v1.EvaluationService/ResumeEvaluation': 'Finishes an evaluation as a new, linked one that keeps all that was paid for. FAILED_PRECONDITION: it is still running, nothing is missing, or its cases have changed.',
     '/jurat.v1.EvaluationService/StartEvaluation': 'Freezes the settings and saves the evaluation, which goes on without the caller. INVALID_ARGUMENT: a value is over a ceiling, or the filters match no case. FAILED_PRECONDITION: there are criteria and no judge. ABORTED: the idempotency key was used for a different request.',
+    '/jurat.v1.EvaluationService/UploadVerdicts': "Stores a page of a baseline file's verdicts, for the one evaluation that will name the upload. They are removed when it ends, or after a day if none starts. Sending a page again changes nothing.",
     '/jurat.v1.EvaluationService/WatchEvaluation': 'Streams progress after `cursor`. The last message holds the ended evaluation.',
     '/jurat.v1.GradingService/ExchangeGradings': 'Returns verdicts, renews the lease and takes gradings for vendors, in one transaction. After any failure, send the same results again under a higher sequence; none is stored twice.',
     '/jurat.v1.GradingService/ExchangeLocalGradings': "The same exchange for the judges that run on users' machines: `app` and `agent`.",

@@ -506,6 +506,47 @@ class PreviewEvaluationResponse(_message.Message):
 Global___PreviewEvaluationResponse: _TypeAlias = PreviewEvaluationResponse  # noqa: Y015
 
 @_typing.final
+class UploadVerdictsRequest(_Request[UploadVerdictsResponse]):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UPLOAD_ID_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
+    upload_id: _builtins.str
+    """Chosen by the caller, and the same for every page."""
+    @_builtins.property
+    def verdicts(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Verdict]:
+        """Each needs its `key`. Errors are left out."""
+
+    def __init__(
+        self,
+        *,
+        upload_id: _builtins.str = ...,
+        verdicts: _abc.Iterable[_results_pb2.Verdict] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["upload_id", b"upload_id", "verdicts", b"verdicts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadVerdictsRequest: _TypeAlias = UploadVerdictsRequest  # noqa: Y015
+
+@_typing.final
+class UploadVerdictsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadVerdictsResponse: _TypeAlias = UploadVerdictsResponse  # noqa: Y015
+
+@_typing.final
 class StartEvaluationRequest(_Request[StartEvaluationResponse]):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -519,6 +560,8 @@ class StartEvaluationRequest(_Request[StartEvaluationResponse]):
     IDEMPOTENCY_KEY_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     REUSE_VERDICTS_FROM_FIELD_NUMBER: _builtins.int
+    VERDICT_UPLOAD_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     app: _builtins.str
     """A registered app. The environment may be left out when the app has only one."""
     environment: _builtins.str
@@ -529,6 +572,10 @@ class StartEvaluationRequest(_Request[StartEvaluationResponse]):
     """An evaluation whose verdicts are reused where judge, prompt and evidence are the same,
     in suites with one repetition.
     """
+    verdict_upload: _builtins.str
+    """The `upload_id` of verdicts that are reused in the same way."""
+    request_id: _builtins.str
+    """Tells a call that is sent again from another caller's with the same idempotency key: it is `created` again."""
     @_builtins.property
     def suites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Filters; an empty one lets everything through. A case needs any one of the tags."""
@@ -554,10 +601,12 @@ class StartEvaluationRequest(_Request[StartEvaluationResponse]):
         idempotency_key: _builtins.str = ...,
         origin: _results_pb2.Origin | None = ...,
         reuse_verdicts_from: _builtins.str = ...,
+        verdict_upload: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cases", b"cases", "environment", b"environment", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "reuse_verdicts_from", b"reuse_verdicts_from", "suites", b"suites", "tags", b"tags", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app", b"app", "cases", b"cases", "environment", b"environment", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "request_id", b"request_id", "reuse_verdicts_from", b"reuse_verdicts_from", "suites", b"suites", "tags", b"tags", "verdict_upload", b"verdict_upload", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -598,6 +647,9 @@ class ResumeEvaluationRequest(_Request[ResumeEvaluationResponse]):
     ORIGIN_FIELD_NUMBER: _builtins.int
     REUSE_VERDICTS_FROM_FIELD_NUMBER: _builtins.int
     FRESH_FIELD_NUMBER: _builtins.int
+    VERDICT_UPLOAD_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    GRADING_ONLY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     worker_id: _builtins.str
     """The worker that alone runs the rest. Without it, the app's registered workers do."""
@@ -606,6 +658,11 @@ class ResumeEvaluationRequest(_Request[ResumeEvaluationResponse]):
     """As in StartEvaluationRequest, in place of the earlier one."""
     fresh: _builtins.bool
     """Ask the judge for every verdict that is still missing."""
+    verdict_upload: _builtins.str
+    """These two are as in StartEvaluationRequest."""
+    request_id: _builtins.str
+    grading_only: _builtins.bool
+    """Refuse, naming this field, if the app or its own judge would be needed."""
     @_builtins.property
     def options(self) -> _run_settings_pb2.RunOptions:
         """Overrides of the earlier settings. The number of repetitions cannot change."""
@@ -624,10 +681,13 @@ class ResumeEvaluationRequest(_Request[ResumeEvaluationResponse]):
         origin: _results_pb2.Origin | None = ...,
         reuse_verdicts_from: _builtins.str = ...,
         fresh: _builtins.bool = ...,
+        verdict_upload: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        grading_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "reuse_verdicts_from", b"reuse_verdicts_from", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fresh", b"fresh", "grading_only", b"grading_only", "id", b"id", "idempotency_key", b"idempotency_key", "options", b"options", "origin", b"origin", "request_id", b"request_id", "reuse_verdicts_from", b"reuse_verdicts_from", "verdict_upload", b"verdict_upload", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -670,6 +730,8 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
     CASES_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
     REUSE_VERDICTS_FROM_FIELD_NUMBER: _builtins.int
+    VERDICT_UPLOAD_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     worker_id: _builtins.str
     """The worker that alone applies its present suites. Without it, the app's registered workers do."""
@@ -680,6 +742,9 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
     """Keep the stored checks, criteria and evidence. This needs no worker."""
     reuse_verdicts_from: _builtins.str
     """As in StartEvaluationRequest, besides the verdicts of the evaluation that is regraded."""
+    verdict_upload: _builtins.str
+    """These two are as in StartEvaluationRequest."""
+    request_id: _builtins.str
     @_builtins.property
     def options(self) -> _run_settings_pb2.RunOptions: ...
     @_builtins.property
@@ -705,10 +770,12 @@ class RegradeEvaluationRequest(_Request[RegradeEvaluationResponse]):
         cases: _abc.Iterable[_builtins.str] | None = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
         reuse_verdicts_from: _builtins.str = ...,
+        verdict_upload: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "judge_only", b"judge_only", "options", b"options", "origin", b"origin", "reuse_verdicts_from", b"reuse_verdicts_from", "tags", b"tags", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "fresh", b"fresh", "id", b"id", "idempotency_key", b"idempotency_key", "judge_only", b"judge_only", "options", b"options", "origin", b"origin", "request_id", b"request_id", "reuse_verdicts_from", b"reuse_verdicts_from", "tags", b"tags", "verdict_upload", b"verdict_upload", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -113,7 +113,6 @@ class AttemptReport(_message.Message):
     DURATION_MS_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
     UNGRADED_REASON_FIELD_NUMBER: _builtins.int
-    KNOWN_VERDICTS_FIELD_NUMBER: _builtins.int
     USER_COST_UNKNOWN_FIELD_NUMBER: _builtins.int
     evaluation_id: _builtins.str
     position: _builtins.int
@@ -138,10 +137,6 @@ class AttemptReport(_message.Message):
     def cost(self) -> _results_pb2.Cost:
         """`app` is unset when it is not known. `user` and `judge` (embeddings for checks) are unset when nothing was spent."""
 
-    @_builtins.property
-    def known_verdicts(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Verdict]:
-        """Verdicts from a baseline file. Each is reused if its key fits one of the criteria."""
-
     def __init__(
         self,
         *,
@@ -154,12 +149,11 @@ class AttemptReport(_message.Message):
         duration_ms: _builtins.int | None = ...,
         cost: _results_pb2.Cost | None = ...,
         ungraded_reason: _builtins.str = ...,
-        known_verdicts: _abc.Iterable[_results_pb2.Verdict] | None = ...,
         user_cost_unknown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_duration_ms", b"_duration_ms", "cost", b"cost", "duration_ms", b"duration_ms", "verification", b"verification"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duration_ms", b"_duration_ms", "cost", b"cost", "duration_ms", b"duration_ms", "errors", b"errors", "evaluation_id", b"evaluation_id", "known_verdicts", b"known_verdicts", "partial", b"partial", "position", b"position", "steps", b"steps", "ungraded_reason", b"ungraded_reason", "user_cost_unknown", b"user_cost_unknown", "verification", b"verification"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duration_ms", b"_duration_ms", "cost", b"cost", "duration_ms", b"duration_ms", "errors", b"errors", "evaluation_id", b"evaluation_id", "partial", b"partial", "position", b"position", "steps", b"steps", "ungraded_reason", b"ungraded_reason", "user_cost_unknown", b"user_cost_unknown", "verification", b"verification"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__duration_ms: _TypeAlias = _typing.Literal["duration_ms"]  # noqa: Y015
     _WhichOneofArgType__duration_ms: _TypeAlias = _typing.Literal["_duration_ms", b"_duration_ms"]  # noqa: Y015

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import os
-import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import chain, groupby, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from jurat.results import UNDER_WAY, Evaluation
@@ -69,9 +69,7 @@ class Exported:
         except OSError as error:
             raise InvalidInput(f"{path}: {error.strerror}") from error
         weakref.finalize(self, self._file.close)
-        self._reading = threading.Lock()
         self._judges: dict[str, str | None] = {}
-        self._offsets: dict[tuple[str, str], int] = {}
         self.id = ""
         if next(self._rows(), None) is None:
             raise InvalidInput(f"{path} is empty; write it with `jurat export ID --out {path}`")
@@ -82,34 +80,28 @@ class Exported:
         return list(self._judges)
 
     def side(self) -> comparison.Side:
-        return comparison.Side(self.id, (attempt for attempt, _, _ in self._rows()), self._judges)
+        return comparison.Side(self.id, (attempt for attempt, _ in self._rows()), self._judges)
 
-    def index(self) -> None:
-        """Check the whole file, and note where each case's verdicts are."""
-        for attempt, verdicts, offset in self._rows():
-            if verdicts:
-                self._offsets.setdefault(attempt[:2], offset)
+    def check(self) -> None:
+        """Raise what is wrong anywhere in the file."""
+        for _ in self._rows():
+            pass
 
-    def verdicts(self, suite: str, case: str) -> list[Verdict]:
-        """Those of the case's first graded attempt, once the file is indexed. Safe to call from any thread."""
-        if (offset := self._offsets.get((suite, case))) is None:
-            return []
-        with self._reading:
-            self._file.seek(offset)
-            line = self._file.readline()
-        try:
-            return [wire.from_json(Verdict, verdict) for verdict in _verdicts_in(_decode(line))]
-        except (InvalidInput, ValueError, LookupError, TypeError):
-            # Reuse only saves a call, so a verdict that cannot be read is asked again.
-            return []
+    def verdicts(self) -> Iterator[Verdict]:
+        """Those of each case's first attempt, which alone can fit a run with one repetition."""
+        for _, attempts in groupby(self._rows(), key=lambda row: row[0][:2]):
+            for document in next(attempts)[1]:
+                # Reuse only saves a call, so a verdict that cannot be read is asked again.
+                with contextlib.suppress(InvalidInput, ValueError, LookupError, TypeError):
+                    if (verdict := wire.from_json(Verdict, document)).key:
+                        yield verdict
 
-    def _rows(self) -> Iterator[tuple[comparison.AttemptRow, list[Any], int]]:
+    def _rows(self) -> Iterator[tuple[comparison.AttemptRow, list[Any]]]:
         self._file.seek(0)
-        end, position = 0, -1
+        position = -1
         for number, line in enumerate(iter(partial(self._file.readline, limits.DOCUMENT_BYTES + 1), b""), 1):
             if len(line) > limits.DOCUMENT_BYTES:
                 raise TooLarge(f"{self._path}, line {number}: longer than {limits.DOCUMENT_BYTES // limits.MIB} MiB")
-            offset, end = end, end + len(line)
             try:
                 if (row := _decode(line)) is None:
                     continue
@@ -126,7 +118,7 @@ class Exported:
                 raise InvalidInput(f"{self._path}, line {number}: the rows must be one evaluation's, in their order")
             position = attempt[4]
             self._judges[attempt[0]] = str(judge) if verdicts else self._judges.get(attempt[0])
-            yield attempt, verdicts, offset
+            yield attempt, verdicts
 
 
 def _decode(line: bytes) -> Any:

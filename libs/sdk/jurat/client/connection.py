@@ -7,9 +7,9 @@ import json
 import socket
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from google.protobuf.message import DecodeError
@@ -25,7 +25,12 @@ _IDLE_SECONDS = 2.0
 # A gateway says something on an open stream every few seconds.
 _SILENCE_SECONDS = 30.0
 _RETRY_SECONDS = 0.25
+# A gateway that has answered before will be back. One that never has may be a wrong address.
+_BRIEF_OUTAGE_SECONDS = 30.0
+_FIRST_ANSWER_SECONDS = 3.0
 _EVENT_STREAM = "text/event-stream"
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,9 @@ class Connection:
         self._idle: list[tuple[float, http.client.HTTPConnection]] = []
         self._busy: set[http.client.HTTPConnection] = set()
         self._closed = False
+        self._has_answered = False
         self.retry_reads_until = 0.0
-        """On the monotonic clock. No other call is ever sent again."""
+        """On the monotonic clock. `call` sends nothing else again."""
 
     def call(self, request: Request[Response], *, timeout: float | None = None) -> Response:
         """`timeout` is in seconds, and bounds each wait for the gateway."""
@@ -74,6 +80,19 @@ class Connection:
                 # A result is given without the details of its errors, so diagnostics is not waited for.
                 needed = method.http and method.http.verb == "GET" and method.owner != "diagnostics"
                 if not needed or self._closed or time.monotonic() > self.retry_reads_until:
+                    raise
+            time.sleep(_RETRY_SECONDS)
+
+    def despite_outage(self, step: Callable[[], Result]) -> Result:
+        """Take a step that is safe to repeat, and take it again for a short while if the gateway is unavailable."""
+        away_since = None
+        while True:
+            try:
+                return step()
+            except Unavailable:
+                away_since = away_since or time.monotonic()
+                patience = _BRIEF_OUTAGE_SECONDS if self._has_answered else _FIRST_ANSWER_SECONDS
+                if self._closed or time.monotonic() - away_since >= patience:
                     raise
             time.sleep(_RETRY_SECONDS)
 
@@ -124,6 +143,7 @@ class Connection:
             with link.getresponse() as reply:
                 if reply.status >= 300 or not reply.getheader("Content-Type", "").startswith(accept):
                     raise self._refusal(reply)
+                self._has_answered = True
                 yield reply
             reusable = cutter is None
         except (OSError, http.client.HTTPException, DecodeError) as error:
@@ -168,11 +188,13 @@ class Connection:
 
     def _refusal(self, reply: http.client.HTTPResponse) -> JuratError:
         try:
-            return _error_in(json.loads(reply.read()))
+            error = _error_in(json.loads(reply.read()))
         except (ValueError, KeyError, TypeError):
             # A proxy or load balancer answers like this while the gateway restarts.
             kind = Unavailable if reply.status >= 500 else JuratError
             return kind(f"{self.url} answered {reply.status} {reply.reason}, and not as a Jurat gateway does")
+        self._has_answered = True
+        return error
 
 
 def _find_proxy(url: str) -> _Proxy | None:

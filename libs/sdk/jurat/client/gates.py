@@ -12,10 +12,12 @@ from jurat.client import analysis, baselines
 from jurat.client.baselines import LEAST_PAIRED, Exported, Stored
 from jurat.reports import wording
 from jurat.results import Evaluation
+from jurat_common import limits
 from jurat_common.comparison import CHANGED, ERRED, ONLY_IN_BASE, WORSE
 from jurat_common.errors import InvalidInput, JuratError
+from jurat_common.ids import new_id
 from jurat_common.phrasing import percent, plural
-from jurat_common.v1.results_pb2 import Verdict
+from jurat_common.v1.evaluations_pb2 import UploadVerdictsRequest
 
 if TYPE_CHECKING:
     from jurat.client import Client
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 PASSED, FAILED, UNDECIDED = "passed", "failed", "undecided"
 
+_VERDICTS_PER_CALL = 2_000
 _UNCOMPARED = (ERRED, CHANGED, ONLY_IN_BASE)
 
 _Finding = tuple[str, str]
@@ -59,9 +62,19 @@ class Gate:
         """The id of a stored baseline, whose verdicts the scheduler can reuse."""
         return self._baseline.id if self._reuses and isinstance(self._baseline, Stored) else ""
 
-    def known_verdicts(self, suite: str, case: str) -> list[Verdict]:
-        """Those of a baseline file, which the worker offers to the scheduler."""
-        return self._baseline.verdicts(suite, case) if self._reuses and isinstance(self._baseline, Exported) else []
+    def verdict_uploads(self) -> Iterator[UploadVerdictsRequest]:
+        """The verdicts of a baseline file, as the pages of one new upload."""
+        if not (self._reuses and isinstance(self._baseline, Exported)):
+            return
+        page, size = UploadVerdictsRequest(upload_id=new_id("up")), 0
+        for verdict in self._baseline.verdicts():
+            page.verdicts.append(verdict)
+            size += verdict.ByteSize()
+            if size >= limits.BATCH_BYTES // 4 or len(page.verdicts) == _VERDICTS_PER_CALL:
+                yield page
+                page, size = UploadVerdictsRequest(upload_id=page.upload_id), 0
+        if page.verdicts:
+            yield page
 
     def find_baseline(self, suite_ids: Sequence[str] = (), app: str = "") -> None:
         """Call it before the evaluation starts, which would itself be `last`."""
@@ -70,7 +83,7 @@ class Gate:
         try:
             self._baseline = baselines.find(self._client, self._reference, suite_ids=suite_ids, app=app)
             if isinstance(self._baseline, Exported):
-                self._baseline.index()
+                self._baseline.check()
         except JuratError as error:
             raise type(error)(f"baseline: {error.message}", field="baseline") from error
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from jurat.client.options import GATE_OPTIONS, REPORT_OPTIONS, Listener, Options, given, milliseconds, names, overrides
 from jurat.client.origin import find_origin
@@ -18,6 +19,7 @@ from jurat.reports import files
 from jurat.results import Evaluation, Preview
 from jurat.values import from_message
 from jurat_common.errors import InvalidInput, JuratError, Refused
+from jurat_common.ids import new_id
 from jurat_common.jsondoc import clean_text
 from jurat_common.v1 import analysis_pb2, evaluations_pb2, results_pb2, suites_pb2
 
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 DEFAULT_ENVIRONMENT = "local"
 DEFAULT_QUEUE_TIMEOUT = "5m"
 _CANCEL_SECONDS = 10.0
+
+Result = TypeVar("Result")
 _SLOW_TO_BREAK_DOWN = 10_000
 
 
@@ -77,15 +81,23 @@ class Run:
 
     def resume(self, evaluation_id: str) -> None:
         self._refuse("resume finishes the cases that the evaluation had", "suites", "cases", "tags")
-        earlier = self._client.evaluations.get(evaluation_id)
-        sources = self._sources or ([] if self._workers_online(earlier) is not None else _remembered_files(earlier))
+        earlier = self._persist(partial(self._client.evaluations.get, evaluation_id))
         request = evaluations_pb2.ResumeEvaluationRequest(id=earlier.id, fresh=bool(self._options.get("fresh")))
-        self._begin(request, sources, earlier)
+        sources = self._sources
+        if not sources and self._workers_online(earlier) is None:
+            request.grading_only = bool(_missing_files(earlier))
+            sources = [] if request.grading_only else _remembered_files(earlier)
+        try:
+            self._begin(request, sources, earlier)
+        except Refused as error:
+            if error.field == "grading_only":
+                raise _out_of_reach(earlier) from error
+            raise
 
     def regrade(self, evaluation_id: str, *, judge_only: bool = False) -> None:
         """Another judge alone is applied with `judge_only`, and also where the suite is out of reach."""
         self._refuse("regrade grades the suites that the evaluation had", "suites")
-        earlier = self._client.evaluations.get(evaluation_id)
+        earlier = self._persist(partial(self._client.evaluations.get, evaluation_id))
         cases, tags = names(self._options.get("cases")), names(self._options.get("tags"))
         sources = self._sources
         if not sources and not judge_only:
@@ -151,15 +163,21 @@ class Run:
             # Refuses a machine with no agent before the app is called.
             find_agent_command()
         request.worker_id, origin = self._start_worker(sources, earlier.environment if earlier else "")
-        if self._gate and earlier:
-            self._gate.find_baseline([suite.id for suite in earlier.suites])
-        elif self._gate:
-            self._gate.find_baseline(self._suite_ids, request.app)
-        request.reuse_verdicts_from = self._gate.reusable_evaluation if self._gate else ""
+        if self._gate:
+            suite_ids, app = ([suite.id for suite in earlier.suites], "") if earlier else (self._suite_ids, request.app)
+            self._persist(partial(self._gate.find_baseline, suite_ids, app))
+            request.reuse_verdicts_from = self._gate.reusable_evaluation
+            for page in self._gate.verdict_uploads():
+                self._persist(partial(self._client.connection.call, page))
+                request.verdict_upload = page.upload_id
         request.origin.CopyFrom(origin)
         request.options.CopyFrom(self._overrides)
         request.idempotency_key = clean_text(self._options.get("idempotency_key") or "")
-        response = self._client.connection.call(request)
+        if self._client.url is not None:
+            # A call whose answer was lost may have started it.
+            request.request_id = new_id("rq")
+            request.idempotency_key = request.idempotency_key or request.request_id
+        response: Any = self._persist(partial(self._client.connection.call, request))
         self.evaluation = self._client.evaluations.typed(response.evaluation)
         self.created = response.created
         self.works_here = self.created and (bool(request.worker_id) or self._client.url is None)
@@ -186,14 +204,15 @@ class Run:
         environment = self._options.get("environment") or environment or DEFAULT_ENVIRONMENT
         origin = finding.result()
         self._suite_ids = self._suite_ids or [suite.id for app in apps for suite in app.suites]
-        known = self._gate.known_verdicts if self._gate else None
-        worker = Worker(
-            self._client.connection, apps, environment=environment, exclusive=True, origin=origin, known_verdicts=known
-        )
-        worker.start()
+        worker = Worker(self._client.connection, apps, environment=environment, exclusive=True, origin=origin)
+        self._persist(worker.start)
         self._worker = worker
         self._local.callback(worker.stop, drain=False)
         return worker.id, origin
+
+    def _persist(self, step: Callable[[], Result]) -> Result:
+        """A server may be restarting. An embedded engine that has stopped does not come back."""
+        return step() if self._client.url is None else self._client.connection.despite_outage(step)
 
     def _selection(self, app: str | None) -> dict[str, Any]:
         if bool(app) == bool(self._sources):
@@ -216,7 +235,7 @@ class Run:
         """None unless a registered app's workers ran the evaluation."""
         if earlier.exclusive or self._client.url is None:
             return None
-        pages = self._client.connection.pages(suites_pb2.ListAppsRequest(name=earlier.app))
+        pages = self._persist(lambda: list(self._client.connection.pages(suites_pb2.ListAppsRequest(name=earlier.app))))
         apps = (app for page in pages for app in page.apps if app.environment == earlier.environment)
         return next((app.workers_online for app in apps), None)
 
@@ -253,9 +272,12 @@ def _missing_files(earlier: Evaluation) -> list[str]:
     return [suite.path or suite.id for suite in earlier.suites if not os.path.isfile(suite.path)]
 
 
+def _out_of_reach(earlier: Evaluation, other_way: str = "") -> Refused:
+    missing = _missing_files(earlier)[0]
+    return Refused(f"{earlier.id} ran {missing}, which is not a file here. Give the suite's file or App{other_way}")
+
+
 def _remembered_files(earlier: Evaluation, other_way: str = "") -> list[str]:
-    if missing := _missing_files(earlier):
-        raise Refused(
-            f"{earlier.id} ran {missing[0]}, which is not a file here. Give the suite's file or App{other_way}"
-        )
+    if _missing_files(earlier):
+        raise _out_of_reach(earlier, other_way)
     return list(dict.fromkeys(suite.path for suite in earlier.suites))

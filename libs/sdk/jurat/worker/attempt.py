@@ -3,8 +3,8 @@
 import inspect
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable
+from dataclasses import replace
 from functools import partial
 from types import AsyncGeneratorType, GeneratorType
 from typing import TYPE_CHECKING, Any
@@ -34,36 +34,27 @@ from jurat_common.v1.workers_pb2 import AttemptReport
 if TYPE_CHECKING:
     from jurat.client.connection import Connection
 
-KnownVerdicts = Callable[[str, str], Iterable[results_pb2.Verdict]]
-
 TEARDOWN_MS = 10_000
 # Abandoned code gets this long to notice, so that teardown does not pull its state from under it.
 _STOP_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    connection: "Connection"
-    known_verdicts: KnownVerdicts | None
 
 
 class Attempt:
     _plan: Plan
     _case: PlannedCase
 
-    def __init__(self, surroundings: Surroundings, held: Held) -> None:
-        self._surroundings = surroundings
+    def __init__(self, connection: "Connection", held: Held) -> None:
+        self._connection = connection
         self._held = held
         self._executor = held.holdings.executor
         self._timeout_ms = held.batch.case_timeout_ms or None
         self._limit = TimeLimit(self._timeout_ms)
-        self._spending = Spending(surroundings.connection)
+        self._spending = Spending(connection)
         self._ctx: Context | None = None
         self._conversation: list[Observed] = []
         self._steps: list[results_pb2.Step] = []
         self._verification: results_pb2.Verification | None = None
         self._errors: list[tuple[BaseException, results_pb2.Occurrence]] = []
-        self._known_verdicts: list[results_pb2.Verdict] = []
         self._ungraded: str | None = None
         self._owes_teardown = False
         self._abandoned: Call | None = None
@@ -74,8 +65,6 @@ class Attempt:
     def run(self) -> Routine[None]:
         try:
             yield from self._execute()
-            if (known := self._surroundings.known_verdicts) and any(step.criteria for step in self._steps):
-                self._known_verdicts = list(known(self._held.batch.suite, self._held.assignment.case_id))
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -342,8 +331,6 @@ class Attempt:
             if not held.batch.regrade and len(costs) == len(self._steps) and None not in costs:
                 report.cost.app = sum(cost or 0 for cost in costs)
         self._spending.add_to(report)
-        if self._known_verdicts:
-            report.known_verdicts.extend(self._known_verdicts)
         return report
 
     def _report_partial(self) -> None:
@@ -361,7 +348,7 @@ class Attempt:
     def _report_apart(self) -> None:
         """Store the errors of cleaning up after an attempt that is no longer reported."""
         if errors := [error for _, error in self._errors if error.phase == "cleanup"]:
-            self._held.holdings.in_background(partial(_store_errors, self._surroundings.connection, errors))
+            self._held.holdings.in_background(partial(_store_errors, self._connection, errors))
 
 
 def _allowing_interrupt(step: PlannedStep, ctx: Context) -> PlannedStep:

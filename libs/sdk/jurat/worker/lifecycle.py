@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from jurat.suites import LoadedApp, LoadedSuite
-from jurat.worker.attempt import TEARDOWN_MS, Attempt, KnownVerdicts, Surroundings
+from jurat.worker.attempt import TEARDOWN_MS, Attempt
 from jurat.worker.exchange import Exchange
 from jurat.worker.holdings import Holdings
 from jurat.worker.hosted import HostedApp
@@ -36,7 +36,6 @@ class Worker:
         environment: str,
         exclusive: bool,
         origin: Origin,
-        known_verdicts: KnownVerdicts | None = None,
     ) -> None:
         self.id = new_id("wk")
         self._connection = connection
@@ -48,7 +47,6 @@ class Worker:
             origin=origin,
             host=socket.gethostname(),
         )
-        self._surroundings = Surroundings(connection, known_verdicts)
         self._running: tuple[Holdings, Exchange] | None = None
         self._judge = contextlib.ExitStack()
 
@@ -56,7 +54,7 @@ class Worker:
         """Upload the suites, register, and take work in the background. If it raises, it may be called again."""
         hosted = {app.name: HostedApp(app, self._connection) for app in self._apps}
         self._register()
-        holdings = Holdings(hosted, lambda held: Attempt(self._surroundings, held).run())
+        holdings = Holdings(hosted, lambda held: Attempt(self._connection, held).run())
         exchange = Exchange(self._connection, self.id, holdings, self._register)
         self._running = holdings, exchange
         exchange.start()

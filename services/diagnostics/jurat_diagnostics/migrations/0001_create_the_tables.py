@@ -35,14 +35,14 @@ def upgrade() -> None:
     )
     op.create_table(
         "diagnostics_deleted_evaluations",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
         sa.PrimaryKeyConstraint("project", "id"),
     )
     op.create_table(
         "diagnostics_error_groups",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("total", sa.BigInteger(), nullable=False),
         sa.Column("first_seen_at_ms", sa.BigInteger(), nullable=False),
         sa.Column("last_seen_at_ms", sa.BigInteger(), nullable=False),
@@ -56,8 +56,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "diagnostics_exceptions",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("hash", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("document", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("project", "hash"),
@@ -131,9 +131,9 @@ def upgrade() -> None:
     op.create_index("diagnostics_occurrences_project", "diagnostics_occurrences", ["project", "seq"], unique=False)
     op.create_table(
         "diagnostics_sessions",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("repo", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("repo", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("started_at_ms", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("project", "repo", "id"),
     )
@@ -157,9 +157,9 @@ def upgrade() -> None:
     op.create_index("diagnostics_vectors_wording", "diagnostics_vectors", ["wording_seq"], unique=True)
     op.create_table(
         "diagnostics_word_vectors",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("model", sa.Text(), nullable=False),
-        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("word", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("project", "model", "word"),
     )

@@ -179,9 +179,11 @@ def upgrade() -> None:
         sa.Column("branch", sa.Text(), server_default="", nullable=False),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("request_hash", sa.Text(), server_default="", nullable=False),
+        sa.Column("request_id", sa.Text(), server_default="", nullable=False),
         sa.Column("traceparent", sa.Text(), server_default="", nullable=False),
         sa.Column("regrade_of", sa.BigInteger(), nullable=True),
         sa.Column("reuse_from", sa.BigInteger(), nullable=True),
+        sa.Column("verdict_upload", sa.Text(), server_default="", nullable=False),
         sa.Column("timeout", sa.BigInteger(), nullable=False),
         sa.Column("reserve", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("concurrency", sa.Integer(), nullable=False),
@@ -499,6 +501,17 @@ def upgrade() -> None:
         sqlite_where=sa.text("expires_at IS NOT NULL"),
         postgresql_where=sa.text("expires_at IS NOT NULL"),
     )
+    op.create_table(
+        "scheduler_uploaded_verdicts",
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("upload", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("project", "upload", "key"),
+        sqlite_autoincrement=False,
+    )
+    op.create_index("scheduler_uploaded_verdicts_age", "scheduler_uploaded_verdicts", ["created_at"], unique=False)
     op.create_table(
         "scheduler_verdicts",
         sa.Column("evaluation", sa.BigInteger(), autoincrement=False, nullable=False),

@@ -10,9 +10,9 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "settings_catalog_versions",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("document", sa.LargeBinary(), nullable=True),
         sa.Column("saved_by", sa.Text(), nullable=False),
@@ -45,16 +45,16 @@ def upgrade() -> None:
     )
     op.create_table(
         "settings_provider_addresses",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("provider", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("base_url", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("project", "provider"),
     )
     op.create_table(
         "settings_provider_keys",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("provider", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("encrypted_key", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("project", "provider"),
     )
@@ -70,9 +70,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "settings_values",
-        sa.Column("project", sa.Text(), nullable=False),
-        sa.Column("repo", sa.Text(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("repo", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("value", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("project", "repo", "key"),
     )

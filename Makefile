@@ -21,7 +21,7 @@ system-packages:
 	scripts/system-packages.sh postgresql nats chromium node kubectl
 
 test: setup system-packages
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

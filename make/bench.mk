@@ -1,4 +1,4 @@
-.PHONY: bench bench-peers bench-targets bench-interfaces
+.PHONY: bench bench-peers bench-targets bench-interfaces bench-judges
 
 bench: bench-peers bench-targets
 
@@ -10,3 +10,6 @@ bench-targets: setup system-packages
 
 bench-interfaces: setup
 	$(BIN)/python -m benchmarks.interfaces $(ARGS)
+
+bench-judges: setup system-packages
+	$(BIN)/python -m benchmarks.judge_scaling

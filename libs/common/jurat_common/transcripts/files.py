@@ -128,7 +128,9 @@ class _Reading:
             if messages.recognises(record):
                 return messages.read(everything)
         if records.first_fault:
-            raise InvalidInput(f"{self._name}: not a transcript: not valid JSON, or cut off, at {records.first_fault}")
+            raise InvalidInput(
+                f"{self._name}: not a transcript: not valid JSON in UTF-8, or cut off, at {records.first_fault}"
+            )
         if not head:
             raise NoTranscript(f"{self._name}: not a transcript: it is empty")
         raise NoTranscript(

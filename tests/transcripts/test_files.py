@@ -47,7 +47,7 @@ def test_odd_text_and_numbers_survive():
     ("data", "cause"),
     [
         (b"", "it is empty"),
-        (b"id,question\n1,why", "not valid JSON, or cut off, at line 1"),
+        (b"id,question\n1,why", "not valid JSON in UTF-8, or cut off, at line 1"),
         (b'{\n "messages": [\n  {"role": "us', "cut off, at line 3"),
         (b'{"name": "shop"}', "has no messages in any of the formats"),
         (lines([samples.export([samples.span(1, {})])]), "no GenAI messages"),

@@ -10,6 +10,7 @@ for need in "$@"; do
     nats) PATH=$PATH:/usr/sbin command -v nats-server >/dev/null || missing+=(nats-server) ;;
     chromium) command -v chromium >/dev/null || missing+=(chromium) ;;
     kubectl) command -v kubectl >/dev/null || missing+=(kubernetes-client) ;;
+    git) command -v git >/dev/null || missing+=(git) ;;
     node) command -v node >/dev/null || missing+=(nodejs) ;;
     *) echo "unknown need: $need" >&2; exit 2 ;;
   esac

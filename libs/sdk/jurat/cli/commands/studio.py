@@ -46,6 +46,8 @@ def command(out: Output, files: tuple[Path, ...], port: int | None, browse: bool
         connection.call(GetIdentityRequest())
         stopped = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+        # A shell starts its background jobs with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         worker = _start_worker(stack, connection, files) if files else None
         apps = worker.apps if worker else []
 
